@@ -1,0 +1,41 @@
+"""Failures that the user can act on. A message names the cause and any remedy."""
+
+
+class SubconError(Exception):
+    """Shown as one line, without a traceback."""
+
+
+class StoreBusyError(SubconError):
+    """Another process holds the store. Trying later is the remedy."""
+
+
+class StoreDamagedError(SubconError):
+    """SQLite found the store corrupt. The next capture sets it aside and rebuilds it."""
+
+
+class AgentError(SubconError):
+    """A request to an agent failed. Unless a subclass says otherwise, it may have arrived."""
+
+    def __init__(
+        self, message: str, *, lasting: bool = False, retry_after: float = 0, tokens: int = 0
+    ) -> None:
+        super().__init__(message)
+        self.lasting = lasting  # waiting will not mend it, so the user is told at once
+        self.retry_after = retry_after
+        self.tokens = tokens  # what the failed attempt cost
+
+
+class RefusedError(AgentError):
+    """The request certainly had no effect."""
+
+
+class ThrottledError(RefusedError):
+    """The server is busy, or we have passed its rate limit."""
+
+
+class MissingError(RefusedError):
+    """The server has no such agent, conversation or block."""
+
+
+class RejectedError(RefusedError):
+    """The server objects to the content itself, so sending it again would fail again."""

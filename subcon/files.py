@@ -1,0 +1,86 @@
+"""Private, atomic file writes, and JSON files that people may have edited."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+from subcon.errors import SubconError
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+
+
+def private_opener(path: str, flags: int) -> int:
+    """An `opener` for `open` that creates the file, and its folders, for the owner alone."""
+    make_private_folder(Path(path).parent)
+    return os.open(path, flags, 0o600)
+
+
+def touch(path: Path) -> None:
+    open(path, "ab", opener=private_opener).close()
+
+
+def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replace a file in one step, keeping its permissions. `durable` also survives a power cut."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=private_opener) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode & 0o777)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def dated_name(path: Path, label: str) -> Path:
+    """An unused name beside `path`, such as `settings.json.backup-20270102-093000`."""
+    stem = f"{path.name}.{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+    candidate, number = path.with_name(stem), 1
+    while candidate.exists():
+        number += 1
+        candidate = path.with_name(f"{stem}-{number}")
+    return candidate
+
+
+def back_up(path: Path) -> Path:
+    backup = dated_name(path, "backup")
+    write_atomic(backup, path.read_bytes())
+    return backup
+
+
+def read_json_object(path: Path) -> dict[str, object]:
+    """The object in a JSON file. A missing or blank file is an empty object."""
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    try:
+        # Given bytes, json itself reads a BOM and UTF-16.
+        value = json.loads(data) if data.strip() else {}
+    except json.JSONDecodeError as error:
+        raise SubconError(
+            f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Repair or remove it."
+        ) from None
+    except UnicodeDecodeError:
+        raise SubconError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (RecursionError, ValueError):
+        raise SubconError(f"{path} holds JSON that is too large to read. Repair it.") from None
+    if not isinstance(value, dict):
+        raise SubconError(
+            f"{path} must hold a JSON object, starting at line 1. Repair or remove it."
+        )
+    return value
+
+
+def write_json(path: Path, value: object) -> None:
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    write_atomic(path, text.encode(errors="backslashreplace"))

@@ -1,0 +1,37 @@
+"""The bounded log. It records what happened to sessions, never what was said in them."""
+
+import logging
+import traceback
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from subcon.errors import SubconError
+from subcon.files import private_opener
+
+MAX_BYTES = 500_000
+
+
+class _PrivateHandler(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        return open(self.baseFilename, "a", encoding="utf-8", opener=private_opener)
+
+
+def start_log(path: Path) -> None:
+    handler = _PrivateHandler(path, maxBytes=MAX_BYTES, backupCount=1, delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s [%(process)d] %(message).2000s"))
+    logger = logging.getLogger("subcon")
+    logger.handlers = [handler]
+    logger.setLevel(logging.INFO)
+    logging.raiseExceptions = False  # a full disk must not turn logging into the failure
+
+
+def log_failure(activity: str, error: BaseException) -> None:
+    """Log an error. An unforeseen one may quote a transcript, so it gives only type and place."""
+    if isinstance(error, SubconError | OSError):
+        detail = str(error)
+    else:
+        frames = traceback.extract_tb(error.__traceback__)[-6:]
+        places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+        detail = f"unexpected {type(error).__name__} at {places}"
+    logging.getLogger("subcon").error("%s failed: %s", activity, detail)
