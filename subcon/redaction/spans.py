@@ -1,0 +1,20 @@
+"""What every kind of detection reports."""
+
+from typing import NamedTuple
+
+# Texts are scanned together with this between them. Clean text never contains the byte.
+BOUNDARY = b"\n\x1e\n"
+
+
+class Span(NamedTuple):
+    """Bytes to hide, and what to show in their place."""
+
+    start: int
+    end: int
+    mask: bytes = b"[REDACTED]"
+
+
+def end_of_text(data: bytes, position: int) -> int:
+    """Where the text that holds `position` ends."""
+    boundary = data.find(BOUNDARY, position)
+    return len(data) if boundary < 0 else boundary
