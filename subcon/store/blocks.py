@@ -1,0 +1,54 @@
+"""Memory blocks: the copy of a Letta agent's, and the claude agent's own with their history."""
+
+import time
+from collections.abc import Iterable
+
+from subcon.store.database import Store
+from subcon.values import Block
+
+ALL_PROJECTS = ""
+_HISTORY_LENGTH = 20
+
+
+def read(store: Store, agent: int, project: str) -> list[Block]:
+    rows = store.execute(
+        "SELECT label, value FROM blocks WHERE agent = ? AND project IN ('', ?) ORDER BY label",
+        (agent, project),
+    )
+    return [Block(*row) for row in rows]
+
+
+def replace_copy(store: Store, agent: int, blocks: Iterable[Block]) -> None:
+    store.execute("DELETE FROM blocks WHERE agent = ?", (agent,))
+    store.executemany("REPLACE INTO blocks VALUES (?, '', ?, ?)", [(agent, *b) for b in blocks])
+    store.execute("UPDATE agents SET refreshed = ? WHERE id = ?", (time.time(), agent))
+
+
+def edit(store: Store, agent: int, project: str, block: Block) -> None:
+    """Set a block, keeping what it held for `undo`."""
+    key = (agent, project, block.label)
+    where = "WHERE agent = ?1 AND project = ?2 AND label = ?3"
+    (old,) = store.execute(f"SELECT value FROM blocks {where}", key).fetchone() or ("",)
+    if old == block.value:
+        return
+    store.execute("INSERT INTO block_history VALUES (NULL, ?, ?, ?, ?)", (*key, old))
+    store.execute(
+        f"DELETE FROM block_history {where} AND id NOT IN"
+        f" (SELECT id FROM block_history {where} ORDER BY id DESC LIMIT {_HISTORY_LENGTH})",
+        key,
+    )
+    store.execute("REPLACE INTO blocks VALUES (?, ?, ?, ?)", (*key, block.value))
+
+
+def undo(store: Store, agent: int, project: str, label: str) -> Block | None:
+    """Take back a block's last edit. None if it has had none."""
+    key = (agent, project, label)
+    taken = store.execute(
+        "DELETE FROM block_history WHERE id = (SELECT max(id) FROM block_history"
+        " WHERE agent = ? AND project = ? AND label = ?) RETURNING value",
+        key,
+    ).fetchall()
+    if not taken:
+        return None
+    store.execute("REPLACE INTO blocks VALUES (?, ?, ?, ?)", (*key, taken[0][0]))
+    return Block(label, taken[0][0])

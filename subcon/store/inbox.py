@@ -1,0 +1,87 @@
+"""What waits to be whispered, and what each session has been shown already."""
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from subcon.store.database import Store
+
+ItemKind = Literal["reply", "memory", "notice"]  # a notice is for the user, the others for Claude
+
+
+class Item(NamedTuple):
+    id: int
+    session: str | None
+    kind: ItemKind
+    text: str
+
+
+def post(
+    store: Store,
+    kind: ItemKind,
+    texts: Iterable[str],
+    session: str | None = None,
+    project: str | None = None,
+) -> None:
+    store.executemany(
+        "INSERT INTO inbox (session, origin, project, kind, text, created)"
+        " VALUES (?1, ?1, ?2, ?3, ?4, ?5)",
+        [(session, project, kind, text, time.time()) for text in texts],
+    )
+
+
+def items(store: Store, session: str, project: str, newer_than: float) -> list[Item]:
+    """A session's own items, the replies of its project, and notices for anyone; oldest first."""
+    rows = store.execute(
+        "SELECT id, session, kind, text FROM inbox WHERE created > ?"
+        " AND (session = ? OR session IS NULL OR kind = 'reply' AND project = ?) ORDER BY id",
+        (newer_than, session, project),
+    )
+    return [Item(*row) for row in rows]
+
+
+def readdress(store: Store, ids: Iterable[int], session: str) -> None:
+    store.executemany("UPDATE inbox SET session = ? WHERE id = ?", [(session, id) for id in ids])
+
+
+def remove(store: Store, ids: Iterable[int]) -> None:
+    store.executemany("DELETE FROM inbox WHERE id = ?", [(id,) for id in ids])
+
+
+def expire(store: Store, older_than: float) -> None:
+    store.execute("DELETE FROM inbox WHERE created <= ?", (older_than,))
+
+
+def shown_blocks(store: Store, session: str) -> dict[str, str]:
+    return dict(
+        store.execute("SELECT label, value FROM shown_blocks WHERE session = ?", (session,))
+    )
+
+
+def set_shown_blocks(store: Store, session: str, blocks: Mapping[str, str]) -> None:
+    store.execute("DELETE FROM shown_blocks WHERE session = ?", (session,))
+    store.executemany(
+        "INSERT INTO shown_blocks VALUES (?, ?, ?)", [(session, *block) for block in blocks.items()]
+    )
+
+
+def drop_memory(store: Store, session: str) -> None:
+    """Start a session's view of the blocks afresh."""
+    set_shown_blocks(store, session, {})
+    store.execute("DELETE FROM inbox WHERE session = ? AND kind = 'memory'", (session,))
+
+
+def shown_messages(store: Store, session: str) -> set[int]:
+    query = "SELECT message FROM shown_messages WHERE session = ?"
+    return {message for (message,) in store.execute(query, (session,))}
+
+
+def add_shown_messages(store: Store, session: str, messages: Iterable[int]) -> None:
+    store.executemany(
+        "INSERT OR IGNORE INTO shown_messages VALUES (?, ?)", [(session, id) for id in messages]
+    )
+
+
+def drop_shown(store: Store, session: str) -> None:
+    drop_memory(store, session)
+    store.execute("DELETE FROM shown_messages WHERE session = ?", (session,))

@@ -1,0 +1,167 @@
+"""What is owed to agents.
+
+An owed message waits, then joins a batch, which is recorded before it is sent. A batch is then
+settled (its messages are sent), dissolved (they wait again) or parked.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from subcon.store.database import Store
+from subcon.store.journal import COLUMNS
+from subcon.values import ASIDES, Message, ToolMode
+
+_SENDABLE = f"NOT sent AND kind NOT IN {tuple(ASIDES)}"
+
+
+class Batch(NamedTuple):
+    otid: str
+    session: int
+    agent: int
+    tools: ToolMode
+    conversation: str
+    attempted: float
+
+
+class Owed(NamedTuple):
+    id: int
+    tools: ToolMode
+    message: Message
+
+
+class Backlog(NamedTuple):
+    agent: int
+    pending: int  # parked messages included
+    parked: int
+    reason: str  # why one of those was parked
+
+
+def owe(
+    store: Store,
+    session: int,
+    agent: int,
+    tools: ToolMode,
+    *,
+    from_number: int = 0,
+    after_position: int = -1,
+) -> None:
+    """Owe a session's unsent messages. One that is already owed keeps its destination."""
+    store.execute(
+        "INSERT OR IGNORE INTO outbox (message, session, agent, tools)"
+        " SELECT id, session, ?, ? FROM messages"
+        f" WHERE session = ? AND number >= ? AND position > ? AND {_SENDABLE}",
+        (agent, tools, session, from_number, after_position),
+    )
+
+
+def mark_sent_up_to(store: Store, session: int, position: int) -> None:
+    """Record that someone else has sent the start of a session."""
+    chosen = "FROM messages WHERE session = ? AND position <= ? AND NOT sent"
+    store.execute(f"DELETE FROM outbox WHERE message IN (SELECT id {chosen})", (session, position))
+    store.execute(
+        f"UPDATE messages SET sent = 1 WHERE id IN (SELECT id {chosen})", (session, position)
+    )
+
+
+def waiting_sessions(store: Store, agent: int) -> list[int]:
+    """Sessions with messages that wait, the longest waiting first."""
+    rows = store.execute(
+        "SELECT session FROM outbox WHERE agent = ? AND batch IS NULL"
+        " GROUP BY session ORDER BY min(message)",
+        (agent,),
+    )
+    return [session for (session,) in rows]
+
+
+def waiting(store: Store, agent: int, session: int, limit: int = 1000) -> list[Owed]:
+    rows = store.execute(
+        f"SELECT m.id, o.tools, {COLUMNS} FROM outbox o JOIN messages m ON m.id = o.message"
+        " WHERE o.agent = ? AND o.session = ? AND o.batch IS NULL ORDER BY o.message LIMIT ?",
+        (agent, session, limit),
+    )
+    return [Owed(id, tools, Message(*message)) for id, tools, *message in rows]
+
+
+def unsent(store: Store, session: int, after_position: int) -> Iterator[Message]:
+    rows = store.execute(
+        f"SELECT {COLUMNS} FROM messages m WHERE session = ? AND position > ? AND {_SENDABLE}"
+        " ORDER BY number",
+        (session, after_position),
+    )
+    return (Message(*row) for row in rows)
+
+
+def creditors(store: Store, root: str | None = None) -> list[int]:
+    """The agents that something is owed to, by one project or by any."""
+    rows = store.execute(
+        "SELECT DISTINCT o.agent FROM outbox o JOIN sessions s ON s.id = o.session"
+        " JOIN projects p ON p.id = s.project WHERE p.root = coalesce(?, p.root)",
+        (root,),
+    )
+    return [agent for (agent,) in rows]
+
+
+def open_batch(store: Store, batch: Batch, messages: Sequence[int]) -> bool:
+    """Record a batch. False if some of its messages have been forgotten or moved meanwhile."""
+    store.execute(
+        "INSERT INTO batches SELECT ?, id, ?, ?, ?, ?, NULL FROM sessions WHERE id = ?",
+        (batch.otid, *batch[2:], batch.session),
+    )
+    taken = store.executemany(
+        "UPDATE outbox SET batch = ? WHERE message = ? AND agent = ? AND batch IS NULL",
+        [(batch.otid, message, batch.agent) for message in messages],
+    )
+    if taken.rowcount != len(messages):
+        dissolve(store, batch.otid)
+    return taken.rowcount == len(messages)
+
+
+def in_doubt(store: Store, agent: int) -> list[Batch]:
+    """Batches that were recorded and never settled."""
+    rows = store.execute(
+        "SELECT otid, session, agent, tools, conversation, attempted FROM batches"
+        " WHERE agent = ? AND parked IS NULL ORDER BY attempted",
+        (agent,),
+    )
+    return [Batch(*row) for row in rows]
+
+
+def settle(store: Store, otid: str) -> int:
+    """Returns how many messages were sent: none, if the session was forgotten on the way."""
+    sent = store.execute(
+        "UPDATE messages SET sent = 1 WHERE id IN (SELECT message FROM outbox WHERE batch = ?)",
+        (otid,),
+    )
+    store.execute("DELETE FROM outbox WHERE batch = ?", (otid,))
+    dissolve(store, otid)
+    return sent.rowcount
+
+
+def dissolve(store: Store, otid: str) -> None:
+    store.execute("DELETE FROM batches WHERE otid = ?", (otid,))
+
+
+def park(store: Store, otid: str, reason: str) -> None:
+    store.execute("UPDATE batches SET parked = ? WHERE otid = ?", (reason, otid))
+
+
+def unpark(store: Store) -> None:
+    store.execute("DELETE FROM batches WHERE parked NOT NULL")
+
+
+def reassign(store: Store, old: int, new: int, root: str | None = None) -> int:
+    """Owe to another agent what one project, or every project, owes. Returns the count."""
+    chosen = (
+        "agent = ?1 AND session IN (SELECT s.id FROM sessions s"
+        " JOIN projects p ON p.id = s.project WHERE root = coalesce(?2, root))"
+    )
+    store.execute(f"DELETE FROM batches WHERE {chosen}", (old, root))
+    return store.execute(f"UPDATE outbox SET agent = ?3 WHERE {chosen}", (old, root, new)).rowcount
+
+
+def backlogs(store: Store) -> list[Backlog]:
+    rows = store.execute(
+        "SELECT o.agent, count(*), count(b.parked), coalesce(max(b.parked), '')"
+        " FROM outbox o LEFT JOIN batches b ON b.otid = o.batch GROUP BY o.agent"
+    )
+    return [Backlog(*row) for row in rows]
