@@ -1,0 +1,213 @@
+"""An agent that needs no account of its own: one call to the user's `claude` for each batch.
+
+It has no conversation. Each call gets the blocks and one batch, so its size never grows.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from subcon.backends.agent import Outcome, Turn
+from subcon.backends.principles import BLOCK_PURPOSES, WHAT_TO_KEEP, WHEN_TO_SPEAK
+from subcon.errors import RefusedError, SubconError
+from subcon.markup import escape, one_line
+from subcon.processes import run_bounded
+from subcon.redaction.redact import redact, redact_all
+from subcon.settings import Settings
+from subcon.store import agents, blocks
+from subcon.store.database import Store
+from subcon.values import CLAUDE, Block
+
+CALL_SECONDS = 180
+LIMITS = {
+    "guidance": 600,
+    "user_preferences": 2000,
+    "project_context": 4000,
+    "session_patterns": 1500,
+    "pending_items": 1500,
+}
+_SHARED = "user_preferences"
+
+_SYSTEM = f"""\
+You are the long-term memory of Claude Code, a coding assistant that forgets everything when a \
+session ends. You get your notes, in <memory>, and the latest turns of a session. You answer \
+once, with edits to your notes and perhaps a whisper for Claude. If you get a <subcon_question> \
+in place of turns, the developer is asking: answer it from your notes, in the whisper.
+
+# Edits
+
+{WHAT_TO_KEEP}
+
+An edit gives a block's whole new value, so carry over every line that still holds. Leave out \
+the blocks that do not change. Stay within each block's limit by dropping what matters least. \
+{_SHARED} is shared by all projects and must hold nothing about this one.
+
+# Whisper
+
+{WHEN_TO_SPEAK} With nothing to say, leave the whisper empty.
+"""
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "edits": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {"label": {"enum": list(LIMITS)}, "value": {"type": "string"}},
+                "required": ["label", "value"],
+                "additionalProperties": False,
+            },
+        },
+        "whisper": {"type": "string"},
+    },
+    "required": ["edits", "whisper"],
+    "additionalProperties": False,
+}
+# These would tie the child to the session whose hook started us.
+_SESSION_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "LETTA_",
+)
+
+
+class _Edit(Struct):
+    label: str
+    value: str
+
+
+class _Answer(Struct):
+    edits: list[_Edit]
+    whisper: str
+
+
+class _Usage(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    cache_read_input_tokens: int = 0
+
+
+class _Result(Struct):
+    type: str = "result"
+    is_error: bool = False
+    result: str | None = None
+    structured_output: _Answer | None = None
+    usage: _Usage | None = None
+
+
+class ClaudeAgent:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._settings = settings
+        self._id = agents.ensure(store, CLAUDE).id
+
+    def blocks(self, project: str) -> list[Block]:
+        saved = dict(blocks.read(self._store, self._id, project))
+        return [Block(label, saved.get(label, "")) for label in LIMITS]
+
+    def write_block(self, project: str, block: Block) -> None:
+        if len(block.value) > LIMITS[block.label]:
+            raise SubconError(
+                f"{block.label} holds {LIMITS[block.label]} characters at most, and this text has"
+                f" {len(block.value)}. Shorten it."
+            )
+        blocks.edit(self._store, self._id, _scope(block.label, project), block)
+
+    def undo(self, project: str, label: str) -> Block | None:
+        return blocks.undo(self._store, self._id, _scope(label, project), label)
+
+    def send(self, turn: Turn) -> Outcome:
+        memory = "".join(
+            f'<{label} purpose="{BLOCK_PURPOSES[label]}" limit="{LIMITS[label]} characters">\n'
+            f"{escape(value)}\n</{label}>\n"
+            for label, value in self.blocks(turn.project)
+        )
+        # A prompt that began with a slash would be run as a command, so ours begins with a tag.
+        answer, tokens = self._call("".join((f"<memory>\n{memory}</memory>\n", *turn.documents)))
+        edits = [edit for edit in answer.edits if edit.label in LIMITS]
+        values = redact_all([edit.value for edit in edits])
+        fitted = (_fit(Block(edit.label, value)) for edit, value in zip(edits, values, strict=True))
+        return Outcome((answer.whisper,), tokens, tuple(fitted))
+
+    def recover(self, turn: Turn, attempted: float) -> Outcome | None:
+        return None  # a call leaves no trace until its outcome is stored
+
+    def _call(self, prompt: str) -> tuple[_Answer, int]:
+        with tempfile.TemporaryDirectory(prefix="subcon-") as empty_folder:
+            finished = run_bounded(
+                self._command(),
+                folder=Path(empty_folder),
+                environment=self._environment(),
+                seconds=CALL_SECONDS,
+                max_bytes=4 * 2**20,
+                stdin=prompt.encode(),
+            )
+        if finished.status is None:
+            raise RefusedError(
+                f"`claude` gave no answer in {CALL_SECONDS} s.", tokens=len(prompt) // 4
+            )
+        result = _parse(finished.output)
+        tokens = sum(msgspec.structs.astuple(result.usage or _Usage()))
+        if finished.status or result.is_error or result.structured_output is None:
+            said = one_line(redact(result.result or f"exit status {finished.status}"))
+            if "not logged in" in said.lower():
+                raise RefusedError(
+                    "`claude` is not logged in. Run `claude` and log in, or allow your API key"
+                    " with `subcon config set claude_api_key on`.",
+                    lasting=True,
+                )
+            raise RefusedError(f"`claude` returned no notes: {said}", tokens=tokens)
+        return result.structured_output, tokens
+
+    def _command(self) -> list[str]:
+        program = shutil.which(self._settings.claude_command)
+        if program is None:
+            raise RefusedError(
+                f"Cannot find `{self._settings.claude_command}`. Name the program with"
+                " `subcon config set claude_command PATH`.",
+                lasting=True,
+            )
+        return [
+            *(program, "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
+            *("--model", self._settings.claude_model, "--system-prompt", _SYSTEM),
+            *("--output-format", "json", "--json-schema", json.dumps(_SCHEMA)),
+        ]
+
+    def _environment(self) -> dict[str, str]:
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(_SESSION_VARIABLES)}
+        if not self._settings.claude_api_key:
+            kept.pop("ANTHROPIC_API_KEY", None)  # it would be billed in place of the user's plan
+        # Without this, `@path` in a transcript sends that file to the model.
+        return kept | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+
+
+def _parse(output: bytes) -> _Result:
+    try:
+        # With `verbose` in its settings, the client prints every event, and the result last.
+        events = msgspec.json.decode(output, type=_Result | list[_Result])
+    except ValueError:
+        return _Result(is_error=True)
+    return (events or [_Result()])[-1] if isinstance(events, list) else events
+
+
+def _scope(label: str, project: str) -> str:
+    return blocks.ALL_PROJECTS if label == _SHARED else project
+
+
+def _fit(block: Block) -> Block:
+    """Hold a model to the limit, in whole lines. The history keeps what the block said before."""
+    limit, value = LIMITS[block.label], block.value.strip()
+    if len(value) > limit:
+        value = value[: limit + 1].rpartition("\n")[0] or value[:limit]
+    return Block(block.label, value)
