@@ -1,0 +1,89 @@
+"""Which agent serves a project, decided from local state alone."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from subcon.core import plugin
+from subcon.errors import SubconError
+from subcon.files import read_json_object
+from subcon.home import Home
+from subcon.settings import LETTA_CLOUD, Settings, is_agent_id
+from subcon.values import CLAUDE, DEFAULT_AGENT, AgentRef, Destination
+
+# With one of these mistyped, any guess might send a transcript to the wrong place.
+_DECIDING = ("agent_id", "agent", "project_agents", "base_url", "api_key", "mode")
+
+
+class Choice(NamedTuple):
+    agent: AgentRef | None
+    reason: str
+    problem: str | None = None  # why there is no agent, though the user asked for one
+
+    def destination(self, settings: Settings) -> Destination | None:
+        if self.agent is None:
+            return None
+        return Destination(self.agent, settings.tools if self.agent.is_letta else "off")
+
+
+def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
+    for name in _DECIDING:
+        if name in settings.problems:
+            return Choice(None, "a setting is wrong", settings.problems[name])
+    for choice, reason in (
+        (settings.agent_id, "LETTA_AGENT_ID"),
+        (settings.project_agents.get(root), "chosen for this project with `agents use --project`"),
+        (settings.agent, "chosen with `agents use`"),
+    ):
+        if choice:
+            return _named(choice, reason, settings.server)
+    if settings.server is None:
+        return Choice(
+            None, "no agent is chosen, and neither LETTA_API_KEY nor LETTA_BASE_URL is set"
+        )
+    try:
+        if agent := plugin.saved_agent():
+            return Choice(
+                AgentRef(settings.server, agent), "saved by the claude-subconscious plugin"
+            )
+        default = with_default_id(home, AgentRef(settings.server, DEFAULT_AGENT))
+    except SubconError as error:
+        return Choice(None, "a file is damaged", str(error))
+    return Choice(default, "subcon's default agent for this server")
+
+
+def default_agents_file(home: Home) -> Path:
+    return home.state / "default-agents.json"
+
+
+def with_default_id(home: Home, agent: AgentRef) -> AgentRef:
+    """Put in the default agent's id, once it has one."""
+    if agent.id == DEFAULT_AGENT:
+        saved = read_json_object(default_agents_file(home)).get(agent.server)
+        if isinstance(saved, dict) and "id" in saved:
+            return agent._replace(id=saved["id"])
+    return agent
+
+
+def describe(agent: AgentRef | None) -> str:
+    """Where transcripts go, as the user is told."""
+    if agent is None:
+        return "Transcripts stay on this machine."
+    if agent == CLAUDE:
+        return "Redacted transcripts go to Anthropic through your `claude` command, on your plan."
+    return f"Redacted transcripts go to {agent}."
+
+
+def web_link(agent: AgentRef | None, conversation: str | None = None) -> str | None:
+    if not agent or agent.server != LETTA_CLOUD or not is_agent_id(agent.id):
+        return None
+    return f"https://app.letta.com/agents/{agent.id}" + (
+        f"?conversation={conversation}" if conversation else ""
+    )
+
+
+def _named(choice: str, reason: str, server: str | None) -> Choice:
+    if choice in ("none", "claude"):
+        return Choice(CLAUDE if choice == "claude" else None, reason)
+    if server is None:
+        return Choice(None, reason, f"To reach {choice}, set LETTA_API_KEY or LETTA_BASE_URL.")
+    return Choice(AgentRef(server, choice), reason)

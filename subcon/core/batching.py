@@ -1,0 +1,75 @@
+"""Which owed messages go next, and the documents that carry them."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from subcon.core.projects import project_name
+from subcon.core.vocabulary import is_topical
+from subcon.store import outbox
+from subcon.store.database import Store
+from subcon.store.sessions import Session
+from subcon.store.words import query_words
+from subcon.transcript import documents
+from subcon.values import Message, ToolMode
+
+_SHORT_REPLY = 300
+
+
+class Load(NamedTuple):
+    documents: tuple[str, ...]
+    messages: list[int]
+    tools: ToolMode
+
+
+def next_load(store: Store, agent: int, session: Session, riders: Sequence[Session] = ()) -> Load:
+    """One batch of a session's waiting messages. `riders` add theirs if there is room."""
+    texts: list[str] = []
+    ids: list[int] = []
+    tools: ToolMode = "off"
+    for member in (session, *riders):
+        if not (waiting := outbox.waiting(store, agent, member.id)):
+            continue
+        mode, group = next(groupby(waiting, key=lambda owed: owed.tools))
+        alike = list(group)
+        room = documents.BATCH_CHARACTERS - sum(map(len, texts))
+        text, count = documents.batch(*_heading(member), (owed.message for owed in alike), room)
+        if count:
+            tools = mode if member is session else tools
+            texts.insert(0, text)  # the riders have waited longer
+            ids += [owed.id for owed in alike[:count]]
+    return Load(tuple(texts), ids, tools)
+
+
+def greeting(session: Session) -> str:
+    started = datetime.fromtimestamp(session.started, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return documents.session_start(*_heading(session), session.folder, started)
+
+
+def count_batches(session: Session, messages: Iterable[Message]) -> int:
+    """How many agent turns it takes to send some of a session's messages."""
+    rest = iter(messages)
+    pending: list[Message] = []
+    batches = 0
+    while pending := pending + list(islice(rest, 1000 - len(pending))):
+        del pending[: documents.batch(*_heading(session), pending)[1]]
+        batches += 1
+    return batches
+
+
+def is_trivial(store: Store, agent: int, session: Session) -> bool:
+    """Is all that waits small talk, such as "thanks" and a short reply?"""
+    return all(
+        _is_small_talk(owed.message) for owed in outbox.waiting(store, agent, session.id, 50)
+    )
+
+
+def _is_small_talk(message: Message) -> bool:
+    if message.kind == "prompt":
+        return not any(map(is_topical, query_words(message.text[:1000])))
+    return message.kind in ("reply", "thinking", "notice") and len(message.text) < _SHORT_REPLY
+
+
+def _heading(session: Session) -> tuple[str, str]:
+    return session.name, project_name(session.root)

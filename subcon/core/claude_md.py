@@ -1,0 +1,28 @@
+"""The <letta> section that old versions of the plugin wrote into `.claude/CLAUDE.md`."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from subcon.files import dated_name, write_atomic
+from subcon.home import Home
+
+# Whole lines only, and never across another opening tag, so that nothing of the user's is taken.
+_SECTION = re.compile(
+    rb"(?:^|(?<=\A\xef\xbb\xbf))<letta>(?:(?!^<letta>).)*?^</letta>[ \t]*(?:\r?\n|\Z)",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def files_with_section(folders: Iterable[Path]) -> list[Path]:
+    files = dict.fromkeys((folder / ".claude" / "CLAUDE.md").resolve() for folder in folders)
+    return [file for file in files if file.is_file() and _SECTION.search(file.read_bytes())]
+
+
+def remove_section(home: Home, file: Path) -> Path:
+    """Returns the backup, which is kept out of the project so that it is not committed."""
+    data = file.read_bytes()
+    backup = dated_name(home.state / "backups" / file.name, "backup")
+    write_atomic(backup, data)
+    write_atomic(file, _SECTION.sub(b"", data))
+    return backup

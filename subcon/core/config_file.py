@@ -1,0 +1,94 @@
+"""Listing the settings, and changing config.json."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from subcon.errors import SubconError
+from subcon.files import read_json_object, write_json
+from subcon.home import Home
+from subcon.locks import locked
+from subcon.settings import PROJECT_AGENTS, SETTINGS, Setting, Settings
+
+
+class Shown(NamedTuple):
+    name: str
+    value: object
+    origin: str
+    variable: str | None
+    meaning: str
+
+
+def show_settings(settings: Settings) -> list[Shown]:
+    def shown(setting: Setting) -> Shown:
+        value = getattr(settings, setting.name)
+        if setting.name == "api_key" and value:
+            value = "(set)"
+        origin = settings.origins.get(setting.name, "default")
+        return Shown(setting.name, value, origin, setting.variable, setting.meaning)
+
+    return list(map(shown, SETTINGS))
+
+
+def set_setting(home: Home, name: str, words: Sequence[str]) -> Setting:
+    setting = _named(name)
+    if not setting.stored:
+        raise SubconError(
+            f"{setting.name} is never stored. Set {setting.variable} in the environment."
+        )
+    if setting.name == PROJECT_AGENTS:
+        raise SubconError("Choose a project's agent with `subcon agents use --project`.")
+    if len(words) > 1 and setting.name != "exclude":
+        raise SubconError(f"{setting.name} takes one value.")
+    try:
+        value = setting.parse(list(words) if len(words) > 1 else words[0])
+    except ValueError as wanted:
+        raise SubconError(f"{setting.name} must be {wanted}.") from None
+    _edit(home, lambda saved: saved.update({setting.name: value}))
+    return setting
+
+
+def unset_setting(home: Home, name: str) -> str:
+    """Also removes a name that subcon does not know, so that a typo can be cleared."""
+    if name not in read_json_object(home.config_file):
+        name = _named(name).name
+    _edit(home, lambda saved: saved.pop(name, None))
+    return name
+
+
+def save_agent(home: Home, choice: str | None, root: str | None) -> None:
+    """Save, or with None drop, the choice for one project or for all."""
+
+    def change(saved: dict[str, object]) -> None:
+        if root is None:
+            saved["agent"] = choice
+        else:
+            old = saved.get(PROJECT_AGENTS)
+            choices = (old if isinstance(old, dict) else {}) | {root: choice}
+            saved[PROJECT_AGENTS] = {
+                folder: agent for folder, agent in choices.items() if agent
+            } or None
+
+    _edit(home, change)
+
+
+def _edit(home: Home, change: Callable[[dict[str, object]], object]) -> None:
+    with locked(home.lock_file("config")):
+        saved = read_json_object(home.config_file)
+        change(saved)
+        kept = {name: value for name, value in saved.items() if value is not None}
+        write_json(home.config_file.resolve(), kept)
+
+
+def _named(name: str) -> Setting:
+    names = {
+        spelling.lower(): setting
+        for setting in SETTINGS
+        for spelling in (setting.name, setting.variable)
+        if spelling
+    }
+    if setting := names.get(name.lower().replace("-", "_")):
+        return setting
+    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    hint = f"Did you mean {names[nearest[0]].name}?" if nearest else "`subcon config` lists them."
+    raise SubconError(f"There is no setting {name!r}. {hint}")

@@ -1,0 +1,117 @@
+"""Finding the Letta conversation for a session: upgrading legacy entries, then resolving."""
+
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from subcon.core import conversation_map
+from subcon.core.conversation_map import FILE_NAME, ConversationMap, Entry
+from subcon.core.handover import state_folders
+from subcon.core.projects import project_name
+from subcon.core.workspace import Workspace
+from subcon.errors import SubconError
+from subcon.store import agents, attachments, inbox, journal
+from subcon.store.agents import AgentState
+from subcon.store.attachments import Conversation
+from subcon.store.sessions import Session
+from subcon.values import AgentRef
+
+if TYPE_CHECKING:
+    from subcon.backends.letta.server import LettaServer
+
+log = logging.getLogger(__name__)
+
+
+def upgrade(legacy: Entry, owner: str | None, create: Callable[[], Entry]) -> Entry:
+    """The object form of a legacy entry, given who the server says owns its conversation."""
+    return Entry(legacy.conversation, owner) if owner else create()
+
+
+def resolve(
+    workspace: Workspace, server: "LettaServer", session: Session, agent: AgentState, memory: str
+) -> Conversation:
+    """The conversation in which a session's turns reach an agent, created if there is none.
+
+    `memory` is the digest of the agent's blocks, which a new conversation starts with.
+    """
+    store = workspace.store
+    folder, *strays = state_folders(workspace, session)
+    known = attachments.conversation(store, session.id, agent.id)
+    # What is still owed to a session's former agent must leave the map to its present one.
+    is_current = attachments.get(store, session.id).agent in (None, agent.id)
+    created: list[str] = []
+
+    def create() -> Entry:
+        summary = f"Claude Code session {session.name} in {project_name(session.root)}"
+        created.append(server.create_conversation(agent.ref.id, summary))
+        return Entry(created[-1], agent.ref.id)
+
+    entry = mapped = _mapped(workspace, session, folder / FILE_NAME)
+    if known and not (mapped and is_current):
+        entry = Entry(known.id, agent.ref.id)
+    entry = entry or _strayed(session, strays)
+    if entry and entry.agent is None:
+        entry = upgrade(entry, server.owner_of(entry.conversation), create)
+    if entry and entry.agent != agent.ref.id:
+        if is_current:
+            log.info("Session %s changes from %s to %s.", session.name, entry.agent, agent.ref.id)
+            _remember_former(workspace, session, agent.ref.server, entry)
+        # `known` is newer than the map if that could not be written.
+        entry = (
+            None if not known or _is_writable(session, folder) else Entry(known.id, agent.ref.id)
+        )
+    if entry is None or not (created or server.owner_of(entry.conversation)):
+        entry = create()
+
+    if not known or known.id != entry.conversation:
+        greeted = not created and journal.has_sent(store, session.id)
+        known = Conversation(entry.conversation, greeted, memory if created else "")
+        attachments.save_conversation(store, session.id, agent.id, known)
+    if is_current and entry != mapped and _is_writable(session, folder):
+        with conversation_map.editing(folder / FILE_NAME) as conversations:
+            conversations.put(session.name, entry)
+    attachments.mark_resolved(store, session.id, agent.id)
+    return known
+
+
+def _mapped(workspace: Workspace, session: Session, path: Path) -> Entry | None:
+    try:
+        return ConversationMap(path).get(session.name)
+    except OSError:
+        return None
+    except SubconError:
+        if _is_writable(session, path.parent) and (
+            aside := conversation_map.set_aside_if_damaged(path)
+        ):
+            news = f"{path} could not be parsed, so it was moved to {aside.name} and begun anew."
+            log.warning("%s", news)
+            inbox.post(workspace.store, "notice", [news])
+        return None
+
+
+def _strayed(session: Session, folders: list[Path]) -> Entry | None:
+    """An entry that the plugin wrote where the model had changed directory to."""
+    for folder in folders:
+        with suppress(SubconError, OSError):
+            if entry := ConversationMap(folder / FILE_NAME).get(session.name):
+                return entry
+    return None
+
+
+def _remember_former(workspace: Workspace, session: Session, server: str, entry: Entry) -> None:
+    store = workspace.store
+    former = agents.ensure(store, AgentRef(server, entry.agent or "")).id
+    if not attachments.conversation(store, session.id, former):
+        attachments.save_conversation(
+            store, session.id, former, Conversation(entry.conversation, True)
+        )
+
+
+def _is_writable(session: Session, folder: Path) -> bool:
+    """A read-only or deleted project must not hold up its turns, nor be created again."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+    is_deleted = folder.is_relative_to(session.folder) and not os.path.isdir(session.folder)
+    return not is_deleted and nearest.is_dir() and os.access(nearest, os.W_OK)

@@ -1,0 +1,76 @@
+"""The stretches of a transcript that were written while subcon was off.
+
+Hooks record only where a stretch starts and ends. `marks` turns that into entry ids later.
+"""
+
+import json
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from subcon.errors import SubconError
+from subcon.files import write_atomic
+from subcon.home import Home
+from subcon.transcript.anchor import Anchor, anchor_at, anchor_at_end
+
+_FOLDER = "off"
+
+
+class Stretch(NamedTuple):
+    session: str
+    transcript: str
+    start: Anchor
+    start_time: float
+    end: Anchor | None = None
+    end_time: float | None = None
+
+
+def begin_stretch(
+    home: Home, session: str, transcript: Path, since: tuple[int, float] | None
+) -> None:
+    """Mark a session as off: from now, or `since` an earlier offset and time."""
+    stretches = _load(home.session_file(_FOLDER, session))
+    if stretches and stretches[-1].end is None:
+        if stretches[-1].transcript != str(transcript):
+            _save(home, stretches, transcript)
+        return
+    start, start_time = anchor_at_end(transcript), time.time()
+    if since and start.offset:
+        with transcript.open("rb") as file:
+            start, start_time = anchor_at(file, min(since[0], start.offset)), since[1]
+    _save(home, [*stretches, Stretch(session, str(transcript), start, start_time)], transcript)
+
+
+def end_stretch(home: Home, session: str, transcript: Path) -> None:
+    stretches = _load(home.session_file(_FOLDER, session))
+    if stretches and stretches[-1].end is None:
+        stretches[-1] = stretches[-1]._replace(end=anchor_at_end(transcript), end_time=time.time())
+        _save(home, stretches, transcript)
+
+
+def is_off(home: Home, session: str) -> bool:
+    return any(stretch.end is None for stretch in _load(home.session_file(_FOLDER, session)))
+
+
+def all_stretches(home: Home) -> list[Stretch]:
+    return [stretch for file in (home.state / _FOLDER).glob("[!.]*") for stretch in _load(file)]
+
+
+def _save(home: Home, stretches: list[Stretch], transcript: Path) -> None:
+    moved = [stretch._replace(transcript=str(transcript)) for stretch in stretches]
+    write_atomic(home.session_file(_FOLDER, stretches[0].session), json.dumps(moved).encode())
+
+
+def _load(file: Path) -> list[Stretch]:
+    try:
+        return [
+            Stretch(session, path, Anchor(*start), start_time, end and Anchor(*end), end_time)
+            for session, path, start, start_time, end, end_time in json.loads(file.read_bytes())
+        ]
+    except FileNotFoundError:
+        return []
+    except (ValueError, TypeError):
+        raise SubconError(
+            f"{file} is damaged. It marks turns that must never be stored, so nothing is captured"
+            " until you restore or remove it."
+        ) from None

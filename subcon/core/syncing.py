@@ -1,0 +1,100 @@
+"""`sync` from a terminal: capture, choose what else to send, and deliver."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from subcon.core import batching
+from subcon.core.agent_choice import choose_agent, with_default_id
+from subcon.core.capture import LOCK, Captured, Source, capture
+from subcon.core.delivery import OnReply, deliver
+from subcon.core.handover import hand_over, plugin_cursor
+from subcon.core.marks import load_marks
+from subcon.core.projects import current_folder, project_of
+from subcon.core.transcripts import identify
+from subcon.core.workspace import Workspace
+from subcon.errors import SubconError
+from subcon.store import agents, outbox, sessions
+from subcon.store.database import transaction
+from subcon.store.sessions import Session
+from subcon.values import AgentRef, Destination
+
+
+class Offer(NamedTuple):
+    """A session's unsent part, and what sending it would cost."""
+
+    session: Session
+    destination: Destination
+    turns: int
+
+
+def capture_files(workspace: Workspace, paths: Sequence[Path], captured: Captured) -> list[Session]:
+    found = []
+    forgotten = load_marks(workspace.home).sessions
+    for path in paths:
+        name, folder = identify(path)
+        with workspace.lock(LOCK):
+            source = Source(name, path.absolute(), folder or str(current_folder()))
+            capture(workspace, [source], captured)
+        session = sessions.named(workspace.store, name)
+        if session and not workspace.excludes(session):
+            found.append(session)
+        elif not captured.problems:
+            reason = "its session was forgotten" if name in forgotten else "its project is excluded"
+            captured.problems.append(f"Skipped {path}: {reason}.")
+    return found
+
+
+def all_sessions(workspace: Workspace) -> list[Session]:
+    return [s for s in sessions.matching(workspace.store) if not workspace.excludes(s)]
+
+
+def offers(workspace: Workspace, chosen: Iterable[Session]) -> list[Offer]:
+    """What each session's own project's agent has not been sent."""
+    found = []
+    for session in dict.fromkeys(chosen):
+        choice = choose_agent(workspace.home, workspace.settings, session.root)
+        if choice.problem:
+            raise SubconError(choice.problem)
+        if destination := choice.destination(workspace.settings):
+            cursor = plugin_cursor(workspace, session)
+            unsent = outbox.unsent(workspace.store, session.id, -1 if cursor is None else cursor)
+            if turns := batching.count_batches(session, unsent):
+                found.append(Offer(session, destination, turns))
+    return found
+
+
+def accept(workspace: Workspace, accepted: Iterable[Offer]) -> None:
+    for session, destination, _ in accepted:
+        hand_over(workspace, session, destination)
+        agent = agents.ensure(workspace.store, destination.agent).id
+        outbox.owe(workspace.store, session.id, agent, destination.tools)
+
+
+def retry(workspace: Workspace, target: AgentRef | None) -> dict[str, int]:
+    """Release parked batches, and owe them and the rest to `target`. Returns counts by old agent.
+
+    If several agents are owed something, only this project's share moves: one project's turns
+    must not reach another project's agent by way of a remedy.
+    """
+    store = workspace.store
+    moved = {}
+    with transaction(store):
+        outbox.unpark(store)
+        if target:
+            new = agents.ensure(store, target).id
+            owed = set(outbox.creditors(store)) - {new}
+            root = project_of(current_folder()) if len(owed) > 1 else None
+            for state in agents.every(store):
+                if state.id in owed and (count := outbox.reassign(store, state.id, new, root)):
+                    moved[str(state.ref)] = count
+    return moved
+
+
+def deliver_all(workspace: Workspace, on_reply: OnReply) -> None:
+    chosen = choose_agent(workspace.home, workspace.settings, project_of(current_folder())).agent
+    owed = outbox.creditors(workspace.store)
+    for state in agents.every(workspace.store):
+        if state.id in owed and workspace.can_reach(state.ref):
+            is_chosen = with_default_id(workspace.home, state.ref) == chosen
+            deliver(workspace, state.ref, is_chosen=is_chosen, now=True, on_reply=on_reply)

@@ -1,0 +1,77 @@
+"""The background process that a hook starts. It captures, delivers and exits."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from subcon.core.agent_choice import choose_agent, with_default_id
+from subcon.core.catch_up import catch_up
+from subcon.core.delivery import deliver
+from subcon.core.notes import all_notes, remove_note
+from subcon.core.notices import TOLD, report_failure
+from subcon.core.transcripts import locate
+from subcon.core.whispers import KEPT_SECONDS
+from subcon.core.workspace import Workspace, in_workspace
+from subcon.errors import StoreBusyError, SubconError
+from subcon.files import touch
+from subcon.home import Home
+from subcon.log import log_failure, start_log
+from subcon.settings import load_settings
+from subcon.store import agents, inbox, outbox
+from subcon.store.database import transaction
+
+_TIDY_SECONDS = 86400
+
+
+def work(state: str, config: str, root: str) -> None:
+    home = Home(Path(state), Path(config))
+    start_log(home.log)
+    try:
+        in_workspace(home, load_settings(home), lambda workspace: _serve(workspace, root))
+    except Exception as error:
+        log_failure("The worker", error)
+        if not isinstance(error, StoreBusyError):
+            known = isinstance(error, SubconError | OSError)
+            report_failure(
+                home, str(error) if known else "The worker failed; see `subcon status --log`."
+            )
+    else:
+        report_failure(home, None)
+
+
+def _serve(workspace: Workspace, root: str) -> None:
+    catch_up(workspace, root)
+    chosen = choose_agent(workspace.home, workspace.settings, root).agent
+    owed = outbox.creditors(workspace.store, root)
+
+    def is_chosen(state: agents.AgentState) -> bool:
+        return with_default_id(workspace.home, state.ref) == chosen
+
+    states = [
+        state for state in agents.every(workspace.store) if state.id in owed or is_chosen(state)
+    ]
+    # The present agent goes first, so that a failing former one cannot hold it up.
+    for state in sorted(states, key=is_chosen, reverse=True):
+        if workspace.can_reach(state.ref):
+            deliver(workspace, state.ref, is_chosen=is_chosen(state))
+    _tidy(workspace)
+
+
+def _tidy(workspace: Workspace) -> None:
+    """Once a day, drop what is kept for sessions that are long over."""
+    home, now = workspace.home, time.time()
+    stamp = home.state / "tidied"
+    if stamp.exists() and now - stamp.stat().st_mtime < _TIDY_SECONDS:
+        return
+    touch(stamp)
+    stamp.touch()
+    with transaction(workspace.store):
+        inbox.expire(workspace.store, now - KEPT_SECONDS)
+        for note in all_notes(home):
+            if now - note.time > KEPT_SECONDS and not locate(Path(note.transcript)):
+                inbox.drop_shown(workspace.store, note.session)
+                remove_note(home, note.session)
+    for file in (*(home.state / TOLD).glob("*"), *(home.state / "waiting").glob("*")):
+        with suppress(FileNotFoundError):
+            if now - file.stat().st_mtime > KEPT_SECONDS:
+                file.unlink()
