@@ -1,0 +1,24 @@
+"""The entry point. A hook call goes to `hooks`, and never pays for what the terminal needs."""
+
+import sys
+
+
+def main() -> None:
+    from subcon.hooks.entry import run_if_hook
+
+    run_if_hook(sys.argv[1:])
+    if sys.argv[1:2] == ["--worker"]:
+        from subcon.core.worker import work
+
+        work(*sys.argv[2:])
+    else:
+        from subcon.cli.main import run
+
+        run()
+
+
+if __name__ == "__main__":
+    if not __package__:
+        # Hooks run this file by its path and skip `site`, which nothing they import depends on.
+        sys.path.append(__file__[: -len("/subcon/__main__.py")])
+    main()

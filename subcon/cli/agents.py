@@ -1,0 +1,216 @@
+import re
+from pathlib import Path
+
+import click
+
+from subcon.cli.options import complete_agents, json_option, run_task, valid_settings
+from subcon.cli.terminal import say, show_fields, show_json, show_table, styled, wrapped
+from subcon.core import agent_admin, agent_memory, letta_setup
+from subcon.core.agent_choice import choose_agent, describe, web_link
+from subcon.core.config_file import save_agent
+from subcon.core.projects import current_folder, project_of
+from subcon.core.questions import ask
+from subcon.errors import SubconError
+from subcon.home import find_home
+from subcon.markup import clean
+from subcon.settings import load_settings
+from subcon.values import CLAUDE, AgentRef
+
+
+def _root() -> str:
+    return project_of(current_folder())
+
+
+@click.group("agents", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(ctx: click.Context, as_json: bool) -> None:
+    """List, choose and talk to agents. An agent is optional; recall works without one.
+
+    \b
+    Example:
+      subcon agents
+      subcon agents use claude
+    """
+    if not ctx.invoked_subcommand:
+        ctx.invoke(list_command, as_json=as_json)
+
+
+@command.command("list")
+@json_option
+def list_command(as_json: bool) -> None:
+    """List the agents that you can use. * marks the active one.
+
+    \b
+    Example:
+      subcon agents list
+    """
+    listed = run_task(lambda workspace: agent_admin.list_agents(workspace, _root()))
+    if as_json:
+        show_json([agent._asdict() for agent in listed])
+        return
+    rows = [("*" if agent.active else "", agent.id, agent.name, agent.model) for agent in listed]
+    show_table(("", "id", "name", "model"), rows)
+    if valid_settings().server is None:
+        say("For Letta agents, set LETTA_API_KEY or LETTA_BASE_URL.")
+
+
+@command.command()
+@json_option
+def show(as_json: bool) -> None:
+    """Say which agent serves this project, and which rule chose it. Asks no server.
+
+    \b
+    Example:
+      subcon agents show
+    """
+    agent, reason, problem = choose_agent(find_home(), valid_settings(), _root())
+    if problem:
+        raise SubconError(problem)
+    fields = {
+        "agent": agent.id if agent else "none",
+        "server": agent.server or None if agent else None,
+        "reason": reason,
+        "web": web_link(agent),
+    }
+    if as_json:
+        show_json(fields)
+    else:
+        show_fields([(name.title(), value) for name, value in fields.items() if value])
+
+
+@command.command()
+@click.argument("agent", shell_complete=complete_agents)
+@click.option("--project", is_flag=True, help="For this project only.")
+def use(agent: str, project: bool) -> None:
+    """Choose the agent: a Letta id or name, `claude`, `none`, or `default` to drop the choice.
+
+    \b
+    Example:
+      subcon agents use claude
+      subcon agents use --project none
+    """
+    home = find_home()
+    chosen = None
+    if agent not in ("none", "default"):
+        chosen = agent_admin.find_agent(load_settings(home), agent)
+    saved = chosen.id if chosen else "none" if agent == "none" else None
+    save_agent(home, saved, _root() if project else None)
+
+    settings = load_settings(home)
+    active = choose_agent(home, settings, _root())
+    click.echo(wrapped(describe(chosen if saved else active.agent)))
+    if chosen == CLAUDE:
+        payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
+        click.echo(
+            wrapped(
+                f"{payer} Claude plan pays: one call to {settings.claude_model} after each turn,"
+                f" {settings.daily_cap} a day at most. `subcon status` shows what has been used."
+            )
+        )
+    if saved and active.agent != chosen:
+        say(f"In this project that choice is overridden: {active.problem or active.reason}")
+
+
+@command.command()
+@click.option("--name", help="Letters, digits, spaces, - and _. Default: Subcon.")
+@click.option("--model", help="Default: LETTA_MODEL, or the best that the server lists.")
+@click.option(
+    "--prompt-file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A system prompt in place of subcon's.",
+)
+@click.option("--web", is_flag=True, help="Let it search and read the web.")
+@json_option
+def create(
+    name: str | None, model: str | None, prompt_file: Path | None, web: bool, as_json: bool
+) -> None:
+    """Create a Letta agent with subcon's blocks, and print its id.
+
+    \b
+    Example:
+      subcon agents create --name Work
+    """
+    if name is not None and not re.fullmatch(r"\w[\w '-]{0,99}", name):
+        raise click.BadParameter("use letters, digits, spaces, - and _.", param_hint="--name")
+    try:
+        system = prompt_file.read_text("utf-8-sig") if prompt_file else None
+    except UnicodeDecodeError:
+        raise SubconError(f"{prompt_file} is not UTF-8 text. Save it as UTF-8.") from None
+    settings = valid_settings()
+    agent = letta_setup.create_agent(settings, name=name, model=model, system=system, web=web)
+    link = web_link(AgentRef(settings.server or "", agent.id))
+    if as_json:
+        show_json(agent._asdict() | {"web": link})
+    else:
+        click.echo(agent.id)
+    say(f"Created {agent.name} on {agent.model}. Choose it with `subcon agents use {agent.id}`.")
+    if link:
+        say(link)
+
+
+@command.command()
+@json_option
+def models(as_json: bool) -> None:
+    """List the Letta server's models. Choose one with `subcon config set model HANDLE`.
+
+    \b
+    Example:
+      subcon agents models
+    """
+    listed = letta_setup.connect(valid_settings()).models()
+    if as_json:
+        show_json([model._asdict() for model in listed])
+    else:
+        show_table(("handle", "context window"), listed)
+
+
+@command.command()
+@click.argument("label", required=False)
+@click.option("--edit", metavar="LABEL", help="Open a block in $EDITOR.")
+@click.option("--undo", metavar="LABEL", help="Take back a block's last edit (claude agent).")
+@json_option
+def memory(label: str | None, edit: str | None, undo: str | None, as_json: bool) -> None:
+    """Show the agent's memory blocks, or one of them, or change one.
+
+    \b
+    Example:
+      subcon agents memory
+      subcon agents memory --edit user_preferences
+    """
+    if edit and undo:
+        raise click.UsageError("Give --edit or --undo, not both.")
+    if edit:
+        is_changed = run_task(lambda w: agent_memory.edit_memory(w, _root(), edit, click.edit))
+        say(f"Saved {edit}." if is_changed else f"{edit} is unchanged.")
+        return
+    if undo:
+        blocks = [run_task(lambda workspace: agent_memory.undo_memory(workspace, _root(), undo))]
+    else:
+        blocks = run_task(lambda workspace: agent_memory.read_memory(workspace, _root(), label))
+    if as_json:
+        show_json([block._asdict() for block in blocks])
+    else:
+        shown = (
+            f"{styled(name, 'bold')}\n{clean(value).strip() or '(empty)'}" for name, value in blocks
+        )
+        click.echo("\n\n".join(shown))
+
+
+@command.command("ask")
+@click.argument("text", nargs=-1, required=True)
+@json_option
+def ask_command(text: tuple[str, ...], as_json: bool) -> None:
+    """Put a question to the agent. It costs one turn.
+
+    \b
+    Example:
+      subcon agents ask "what is still open in this project?"
+    """
+    replies = run_task(lambda workspace: ask(workspace, current_folder(), " ".join(text)))
+    if as_json:
+        show_json({"replies": replies})
+    elif replies:
+        click.echo(wrapped("\n\n".join(replies)))
+    else:
+        say("The agent said nothing.")

@@ -1,0 +1,78 @@
+import os
+from collections.abc import Mapping
+
+import click
+
+from subcon.cli.options import json_option
+from subcon.cli.terminal import say, show_json, show_table
+from subcon.core.config_file import set_setting, show_settings, unset_setting
+from subcon.home import find_home
+from subcon.settings import SETTINGS, load_settings
+
+
+def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    return [
+        setting.name for setting in SETTINGS if setting.stored and setting.name.startswith(start)
+    ]
+
+
+@click.group("config", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(ctx: click.Context, as_json: bool) -> None:
+    """List every setting with its value and where that came from.
+
+    \b
+    Example:
+      subcon config
+      subcon config set recall off
+    """
+    if ctx.invoked_subcommand:
+        return
+    settings = load_settings(find_home())
+    shown = show_settings(settings)
+    if as_json:
+        show_json([setting._asdict() for setting in shown])
+    else:
+        rows = [(s.name, _plain(s.value), s.origin, s.meaning) for s in shown]
+        show_table(("name", "value", "origin", "meaning"), rows)
+    settings.require_valid()
+
+
+@command.command("set")
+@click.argument("name", shell_complete=_complete)
+@click.argument("value", nargs=-1, required=True)
+def set_command(name: str, value: tuple[str, ...]) -> None:
+    """Save a setting. Only `exclude` takes several values.
+
+    \b
+    Example:
+      subcon config set daily_cap 50
+      subcon config set exclude '~/clients/*' secret-project
+    """
+    setting = set_setting(find_home(), name, value)
+    say(f"Saved {setting.name} in {find_home().config_file}.")
+    if setting.variable and os.environ.get(setting.variable):
+        say(f"{setting.variable} is set, and overrides it.")
+
+
+@command.command("unset")
+@click.argument("name", shell_complete=_complete)
+def unset_command(name: str) -> None:
+    """Remove a saved setting.
+
+    \b
+    Example:
+      subcon config unset daily_cap
+    """
+    say(f"Removed {unset_setting(find_home(), name)} from {find_home().config_file}.")
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, Mapping):
+        value = tuple(f"{folder}={agent}" for folder, agent in value.items())
+    if isinstance(value, tuple):
+        return " ".join(value) or "-"
+    return "-" if value is None else str(value)

@@ -1,0 +1,72 @@
+from functools import partial
+from pathlib import Path
+
+import click
+
+from subcon.cli.options import FOLDER, complete_sessions, json_option, moment, run_task, yes_option
+from subcon.cli.terminal import confirm, count, say, show_json, wrapped
+from subcon.core.forgetting import Plan, Request, forget, plan_forgetting
+from subcon.core.projects import project_of
+from subcon.core.workspace import Workspace
+
+_LISTED = 10
+
+
+@click.command("forget")
+@click.argument("sessions", nargs=-1, metavar="[SESSION]...", shell_complete=complete_sessions)
+@click.option("--project", type=FOLDER, metavar="DIR", help="Sessions of this project.")
+@click.option(
+    "--before",
+    type=moment,
+    metavar="DATE",
+    help="Sessions last used before a date, or an age (30d).",
+)
+@click.option("--match", metavar="TEXT", help="Sessions that hold this text, in any letter case.")
+@yes_option
+@json_option
+def command(
+    sessions: tuple[str, ...],
+    project: Path | None,
+    before: float | None,
+    match: str | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Erase sessions from subcon for good. A later import does not bring them back.
+
+    Options combine: a session must meet all of them. Without --project, all projects are
+    searched. Claude Code's own transcripts are not touched.
+
+    \b
+    Example:
+      subcon forget 3f1c
+      subcon forget --project . --before 2026-01-01
+    """
+    if match is not None and not match.strip():
+        raise click.BadParameter("give some text.", param_hint="--match")
+    if not (sessions or project or before is not None or match):
+        raise click.UsageError("Name sessions, or give --project, --before or --match.")
+    request = Request(sessions, project_of(project) if project else None, before, match)
+    plan = run_task(partial(_forget, request, yes), strict=False)
+    if as_json:
+        show_json(
+            {"forgotten": [session.name for session in plan.sessions], "shared_with": plan.sharing}
+        )
+    else:
+        click.echo(wrapped(f"Forgot {count(len(plan.sessions), 'session')}."))
+    if plan.sharing:
+        say(f"Turns from before a fork belong to {', '.join(plan.sharing)}, and stay with it.")
+    say("An agent's own memory is separate. Edit it with `subcon agents memory --edit LABEL`.")
+
+
+def _forget(request: Request, yes: bool, workspace: Workspace) -> Plan:
+    plan = plan_forgetting(workspace, request)
+    if not plan.is_empty and not yes:
+        for session in plan.sessions[:_LISTED]:
+            say(f"  {session.name[:8]}  {session.title}")
+        parts = [count(len(plan.sessions), "session")]
+        parts += ["the notes that concern them"] if plan.touches_notes else []
+        parts += ["the damaged stores that were set aside"] if plan.set_aside_files else []
+        confirm(f"Erase {' and '.join(parts)} for good?", yes=False)
+    forget(workspace, plan)
+    return plan

@@ -1,0 +1,68 @@
+import sys
+from typing import get_args
+
+import click
+from click.shell_completion import CompletionItem
+
+from subcon.cli.highlighting import highlighted
+from subcon.cli.options import complete_sessions, json_option
+from subcon.cli.terminal import say, show_fields, show_json
+from subcon.core.inspection import Format, Selection, inspect
+from subcon.home import find_home
+from subcon.settings import load_settings
+
+
+def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
+    return complete_sessions(ctx, param, start) or [CompletionItem(start, type="file")]
+
+
+@click.command("inspect-transcript")
+@click.argument("target", required=False, metavar="[FILE|SESSION|-]", shell_complete=_complete)
+@click.option(
+    "--format", "form", type=click.Choice(get_args(Format)), default="xml", help="Default: xml."
+)
+@click.option(
+    "--since", type=click.IntRange(-1), default=-1, metavar="N", help="Only entries after index N."
+)
+@click.option("--pending", is_flag=True, help="Only what no agent has been sent.")
+@click.option("--stats", is_flag=True, help="Print counts in place of the messages.")
+@click.option("--no-redact", is_flag=True, help="Leave secrets in.")
+@json_option
+def command(
+    target: str | None,
+    form: Format,
+    since: int,
+    pending: bool,
+    stats: bool,
+    no_redact: bool,
+    as_json: bool,
+) -> None:
+    """Print a session as an agent would get it. Sends nothing and changes nothing.
+
+    The default is this project's newest session. SESSION is an id or its start.
+
+    \b
+    Example:
+      subcon inspect
+      subcon inspect 3f1c --format text
+    """
+    form = "json" if as_json else form
+    home = find_home()
+    letta_home = load_settings(home).letta_home if pending else None
+    with inspect(home, target, Selection(since, pending, not no_redact, letta_home)) as inspection:
+        if not stats:
+            for text in inspection.render(form):
+                sys.stdout.write(highlighted(text, form))
+        elif form == "json":
+            show_json(inspection.statistics())
+        else:
+            show_fields([(name, _plain(value)) for name, value in inspection.statistics().items()])
+        sys.stdout.flush()
+        for warning in inspection.warnings():
+            say(warning)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {number}" for name, number in value.items()) or "none"
+    return "unknown" if value is None else str(value)

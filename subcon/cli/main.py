@@ -1,0 +1,106 @@
+"""The click group, and the one place where errors become messages."""
+
+import io
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import click
+
+from subcon.errors import SubconError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+# A command's module is imported only when it runs, so the summaries for --help are kept here.
+COMMANDS = {
+    "demo": "See it work on sample sessions, changing nothing.",
+    "install": "Add the hooks to Claude Code and import its history.",
+    "uninstall": "Remove the hooks from Claude Code.",
+    "status": "Show whether all is well, and what to do if not.",
+    "search": "Find past sessions.",
+    "inspect-transcript": "Print a session as an agent would get it.",
+    "forget": "Erase sessions for good.",
+    "agents": "List, choose and talk to agents.",
+    "config": "Show and change settings.",
+    "sync": "Capture and deliver now, or import history.",
+    "whisper": "Preview what a prompt would be told.",
+    "start-session": "Preview the briefing, or open a session's conversation.",
+    "migrate": "Upgrade the plugin's legacy conversation maps.",
+}
+ALIASES = {"inspect": "inspect-transcript"}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS, *ALIASES]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = ALIASES.get(cmd_name, cmd_name)
+        if name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"subcon.cli.{name.replace('-', '_')}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.list_commands(ctx) and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for nearest in get_close_matches(args[0], COMMANDS, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_summaries().items()))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        matching = (item for item in _summaries().items() if item[0].startswith(incomplete))
+        commands = [CompletionItem(name, help=summary) for name, summary in matching]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
+
+def _summaries() -> dict[str, str]:
+    return COMMANDS | {alias: f"Short for {name}." for alias, name in ALIASES.items()}
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="subcon", message="%(prog)s %(version)s")
+def cli() -> None:
+    """A memory for Claude Code.
+
+    \b
+    Example:
+      subcon install
+      subcon search "why did we drop redis"
+    """
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        cli(prog_name="subcon")
+    except Exception as error:
+        sys.exit(f"Error: {_explain(error)}")
+
+
+def _explain(error: Exception) -> str:
+    from subcon.home import find_home
+    from subcon.log import log_failure, start_log
+    from subcon.markup import one_line
+
+    if isinstance(error, SubconError):
+        return one_line(str(error), 2000)
+    if isinstance(error, OSError):
+        return one_line(
+            f"{error.filename}: {error.strerror}." if error.filename else str(error), 2000
+        )
+    start_log(find_home().log)
+    log_failure("A command", error)
+    return f"Unexpected {type(error).__name__}, which is a bug. `subcon status --log` shows where."

@@ -1,0 +1,127 @@
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import click
+
+from subcon.cli.options import json_option, run_task
+from subcon.cli.terminal import ago, count, say, show_fields, show_json, styled, wrapped
+from subcon.core.agent_choice import web_link
+from subcon.core.health import Health, examine, recent_log
+from subcon.core.projects import current_folder
+from subcon.core.workspace import Workspace
+from subcon.errors import SubconError
+from subcon.home import find_home
+from subcon.hooks.installation import hook_problem
+from subcon.markup import clean
+
+_LOG_LINES = 100
+_TOOLS = {
+    "off": "off",
+    "read-only": "read-only (Read, Grep, Glob)",
+    "full": "full: the agent can write files and run commands here",
+}
+
+
+@click.command("status")
+@click.option("--check", is_flag=True, help="Also try the agent, which costs one turn.")
+@click.option("--log", "show_log", is_flag=True, help="Print the end of the log.")
+@json_option
+@click.pass_context
+def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> None:
+    """Show whether all is well. Each problem comes with its remedy, and makes the exit status 1.
+
+    \b
+    Example:
+      subcon status
+      subcon status --check
+    """
+    home = find_home()
+    if show_log:
+        _show_log(recent_log(home, _LOG_LINES), as_json)
+        return
+    checks: dict[str, str] = {}
+    failure = _check(checks) if check and examine(home, current_folder()).agent else None
+    health = examine(home, current_folder())
+    try:
+        hooks = hook_problem()
+    except SubconError as error:
+        hooks = str(error)
+    health.problems = list(dict.fromkeys(filter(None, [hooks, failure, *health.problems])))
+    if as_json:
+        show_json(_as_json(health) | {"hooks": hooks is None, "checks": checks})
+    else:
+        _show(
+            health,
+            hooks is None,
+            checks or ({"agent": "none to try"} if check and not health.agent else {}),
+        )
+    ctx.exit(1 if health.problems else 0)
+
+
+def _check(passed: dict[str, str]) -> str | None:
+    from subcon.core.questions import check  # loads all of delivery, which plain status can skip
+
+    def task(workspace: Workspace) -> None:
+        for step, result in check(workspace, current_folder()):
+            passed[step] = result
+
+    try:
+        run_task(task)
+    except SubconError as error:
+        return str(error)
+    return None
+
+
+def _show_log(lines: list[str], as_json: bool) -> None:
+    if as_json:
+        show_json(lines)
+    elif lines:
+        click.echo(clean("\n".join(lines)))
+    else:
+        say("The log is empty.")
+
+
+def _show(health: Health, has_hooks: bool, checks: dict[str, str]) -> None:
+    agent = (
+        f"{health.agent_name} - "
+        if health.agent and health.agent.is_letta and health.agent_name
+        else ""
+    )
+    fields = [
+        ("Hooks", f"installed, in {health.mode} mode" if has_hooks else "not working"),
+        ("Project", health.project + (" (excluded)" if health.excluded else "")),
+        ("Agent", f"{agent}{health.agent or 'none, so recall only'}"),
+        ("Why", health.reason),
+    ]
+    if link := web_link(health.agent):
+        fields.append(("Web", link))
+    if health.agent and health.agent.is_letta:
+        fields.append(("Tools", _TOOLS[health.tools]))
+    fields.append(("Captured", ago(health.last_capture)))
+    if health.agent or health.pending:
+        turns = f"{health.turns_today:,} of {count(health.daily_cap, 'agent turn')}"
+        fields += [
+            ("Delivered", ago(health.last_delivery)),
+            ("Pending", f"{count(health.pending, 'message')}, {health.parked:,} parked"),
+            ("Today", f"{turns}, {count(health.tokens_today, 'token')}"),
+        ]
+    size = f"{count(health.sessions, 'session')}, {health.store_bytes / 1e6:,.1f} MB"
+    fields.append(("Store", f"{size}, in {health.store}"))
+    show_fields([*fields, *(("Check", f"{step}: {result}") for step, result in checks.items())])
+    click.echo()
+    for problem in health.problems:
+        click.echo(styled(wrapped(problem, "Problem: ", "  "), "bad"))
+    if not health.problems:
+        click.echo(styled("All is well.", "good"))
+
+
+def _as_json(health: Health) -> dict[str, object]:
+    def when(moment: float) -> str | None:
+        return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
+
+    return asdict(health) | {
+        "agent": health.agent.id if health.agent else None,
+        "server": health.agent.server or None if health.agent else None,
+        "last_capture": when(health.last_capture),
+        "last_delivery": when(health.last_delivery),
+    }

@@ -1,0 +1,27 @@
+import click
+
+from subcon.cli.options import json_option
+from subcon.cli.terminal import show_json, wrapped
+from subcon.home import find_home
+from subcon.hooks.installation import uninstall_hooks
+
+
+@click.command("uninstall")
+@json_option
+def command(as_json: bool) -> None:
+    """Remove subcon's hooks from Claude Code's settings.json. What it has stored stays.
+
+    \b
+    Example:
+      subcon uninstall
+    """
+    home = find_home()
+    change = uninstall_hooks(home)
+    if as_json:
+        show_json(change._asdict())
+        return
+    done = "Removed the hooks from" if change.changed else "There are no subcon hooks in"
+    click.echo(wrapped(f"{done} {change.settings_file}."))
+    click.echo(
+        wrapped(f"What subcon has stored is in {home.state}; delete that folder to erase it.")
+    )

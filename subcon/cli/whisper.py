@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import click
+
+from subcon.cli.highlighting import highlighted
+from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, valid_settings
+from subcon.cli.terminal import say, show_json
+from subcon.core.projects import current_folder, project_of
+from subcon.core.whispers import Moment, preview
+from subcon.home import find_home
+
+
+@click.command("whisper")
+@click.option("--prompt", default="", help="The prompt to try.")
+@click.option(
+    "--session-id",
+    default="",
+    metavar="ID",
+    shell_complete=complete_sessions,
+    help="As in this session. Default: a new one.",
+)
+@click.option("--project", type=FOLDER, metavar="DIR", help="The project. Default: this one.")
+@json_option
+@hook_option
+def command(prompt: str, session_id: str, project: Path | None, as_json: bool) -> None:
+    """Preview what Claude would be told at a prompt. Nothing is used up.
+
+    \b
+    Example:
+      subcon whisper --prompt "how do we round tax?"
+    """
+    folder = (project or current_folder()).absolute()
+    show_preview(Moment("prompt", session_id, str(folder), project_of(folder), prompt), as_json)
+
+
+def show_preview(moment: Moment, as_json: bool) -> None:
+    context = preview(find_home(), valid_settings(), moment)
+    if as_json:
+        show_json({"context": context})
+    elif context:
+        click.echo(highlighted(context, "xml"))
+    else:
+        say("Nothing would be injected.")

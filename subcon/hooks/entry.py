@@ -1,0 +1,68 @@
+"""The start of every hook call.
+
+This runs before each of Claude's tool calls, nearly always with nothing to say. Finding that out
+takes one directory listing, and nothing is imported until there is more to do.
+"""
+
+import _thread
+import os
+
+_COMMANDS = ("start-session", "sync", "whisper")
+_STDIN_SECONDS = 0.5
+
+
+def run_if_hook(arguments: list[str]) -> None:
+    """Handle a hook call and exit, or return if the arguments are a person's.
+
+    `install` writes `COMMAND --hook STATE_FOLDER CONFIG_FOLDER`; the folders are optional.
+    """
+    if not arguments or arguments[0] not in _COMMANDS:
+        return
+    is_flagged = "--hook" in arguments and "--help" not in arguments
+    if not is_flagged and (len(arguments) > 1 or os.isatty(0)):
+        return
+    payload = _read_stdin()
+    if not is_flagged and not payload.strip():
+        return  # as under cron
+    try:
+        folders = arguments[2:] if len(arguments) == 4 else []
+        if not _is_idle_tool_call(payload, folders):
+            from subcon.hooks.respond import respond
+
+            respond(arguments[0], payload, folders)
+    finally:
+        # Exit 2 would drop the user's prompt or block the tool, and 1 would show an error.
+        # Leaving this way also skips the interpreter's teardown and a stdin that never closes.
+        os._exit(0)
+
+
+def _read_stdin() -> bytes:
+    """What arrives before the deadline. A thread, since Windows cannot poll a pipe."""
+    chunks = []
+    finished = _thread.allocate_lock()
+    finished.acquire()
+
+    def read() -> None:
+        try:
+            while chunk := os.read(0, 1 << 20):
+                chunks.append(chunk)
+        except OSError:
+            pass
+        finished.release()
+
+    _thread.start_new_thread(read, ())
+    finished.acquire(timeout=_STDIN_SECONDS)
+    return b"".join(chunks)
+
+
+def _is_idle_tool_call(payload: bytes, folders: list[str]) -> bool:
+    """Is this a tool hook of a session that the worker has flagged nothing for?"""
+    state = os.environ.get("SUBCON_HOME") or (folders and folders[0])
+    # Inside a JSON string the quotes would be escaped, so no prompt can look like this.
+    if not state or b'"tool_name":' not in payload:
+        return False
+    try:
+        flagged = os.listdir(os.path.join(os.path.expanduser(state), "waiting"))
+    except OSError:
+        return True
+    return not any(bytes.fromhex(name) in payload for name in flagged if name.isalnum())

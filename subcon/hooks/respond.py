@@ -1,0 +1,71 @@
+"""One hook call: note the session, say what is due, wake the worker."""
+
+from pathlib import Path
+
+from subcon.core.notes import Phase
+from subcon.core.tracking import Sighting, track
+from subcon.core.wake import wake_worker
+from subcon.errors import SubconError
+from subcon.home import Home, find_home
+from subcon.hooks.payload import Payload, parse_payload
+from subcon.settings import Settings, load_settings
+
+_PHASES: dict[str, Phase] = {
+    "SessionStart": "open",
+    "UserPromptSubmit": "prompt",
+    "PreCompact": "compact",
+    "Stop": "stop",
+    "StopFailure": "stop",
+    "SessionEnd": "end",
+}
+# Context from any other event is lost, or worse: from Stop it forces another model turn.
+_SPEAKING = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+
+
+def respond(command: str, data: bytes, folders: list[str]) -> None:
+    home = find_home(Home(*map(Path, folders)) if folders else None)
+    try:
+        payload = parse_payload(command, data)
+        if payload and not payload.is_subagent:
+            _handle(home, payload)
+    except Exception as error:
+        from subcon.log import log_failure, start_log
+
+        start_log(home.log)
+        log_failure(f"The {command} hook", error)
+
+
+def _handle(home: Home, payload: Payload) -> None:
+    settings: Settings | SubconError
+    try:
+        settings = load_settings(home)
+    except (SubconError, OSError) as error:
+        settings = SubconError(f"Nothing is captured for now. {error}")
+    usable = settings if isinstance(settings, Settings) else None
+
+    note = None
+    if phase := _PHASES.get(payload.event):
+        note = track(home, usable, _sighting(payload, phase))
+        if note is None:
+            return
+    try:
+        if payload.event in _SPEAKING:
+            from subcon.hooks.output import speak  # needs the store, which the others never open
+
+            speak(home, settings, payload)
+    finally:
+        if note and usable and usable.background:
+            wake_worker(home, note.root)
+
+
+def _sighting(payload: Payload, phase: Phase) -> Sighting:
+    if payload.source == "compact":
+        phase = "compact"
+    return Sighting(
+        payload.session,
+        payload.transcript,
+        payload.folder,
+        phase,
+        payload.client,
+        payload.last_reply,
+    )
