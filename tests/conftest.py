@@ -1,0 +1,112 @@
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+from tests.rig.servers import letta_server
+from tests.support.fake_letta import FakeLetta
+from tests.support.peer import Peer
+from tests.support.user import LOOPBACK_ONLY, User
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def rule_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kingfisher")
+    folder.chmod(0o700)
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_real_world(tmp_path_factory, rule_cache):
+    """No test sees the real home folder or anyone's keys, or reaches past loopback."""
+    connect = socket.socket.connect
+
+    def connect_to_loopback(self, address):
+        assert self.family != socket.AF_INET6 and address[0] == "127.0.0.1", address  # noqa: PT018
+        return connect(self, address)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            is_ours = name.startswith(("LETTA_", "SUBCON_", "CLAUDE", "ANTHROPIC_", "XDG_"))
+            if is_ours or name.upper().endswith("_PROXY"):
+                patch.delenv(name)
+        home = str(tmp_path_factory.mktemp("home"))
+        for name, value in (LOOPBACK_ONLY | {"HOME": home, "USERPROFILE": home}).items():
+            patch.setenv(name, value)
+        patch.setenv("KF_RULE_CACHE_DIR", str(rule_cache))
+        patch.setattr(socket.socket, "connect", connect_to_loopback)
+        yield
+
+
+@pytest.fixture
+def user(tmp_path, rule_cache):
+    user = User(tmp_path / "home", rule_cache)
+    yield user
+    user.settle()
+
+
+@pytest.fixture
+def git(user):
+    def run(*arguments, cwd=user.project):
+        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+        subprocess.run(
+            ["git", *identity, *map(str, arguments)], cwd=cwd, check=True, capture_output=True
+        )
+
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    return run
+
+
+@pytest.fixture
+def fake(user):
+    """The fake server, which the user's environment points at."""
+    fake = FakeLetta()
+    user.env["LETTA_BASE_URL"] = fake.url
+    yield fake
+    user.settle()
+    fake.stop()
+
+
+@pytest.fixture
+def peer(fake):
+    return Peer(fake.url)
+
+
+@pytest.fixture
+def agent(user, fake):
+    """An agent on the fake server, which the user has chosen."""
+    user.env["LETTA_AGENT_ID"] = fake.add_agent(guidance="", notes="")
+    return user.env["LETTA_AGENT_ID"]
+
+
+@pytest.fixture(scope="session")
+def real_letta():
+    with letta_server(8283, redis=True) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def real_letta_without_redis():
+    with letta_server(8383, redis=False) as url:
+        yield url
+
+
+@pytest.fixture(
+    params=[
+        "fake",
+        pytest.param("real_letta", marks=pytest.mark.live),
+        pytest.param("real_letta_without_redis", marks=pytest.mark.live),
+    ]
+)
+def server(request, user):
+    """Each kind of Letta server in turn, as a `Peer`."""
+    given = request.getfixturevalue(request.param)
+    user.env["LETTA_BASE_URL"] = getattr(given, "url", given)
+    return Peer(user.env["LETTA_BASE_URL"])

@@ -1,0 +1,194 @@
+"""A person with a throwaway home, who runs subcon's real commands and hooks."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psutil
+
+from subcon.home import Home
+from subcon.hooks.installation import hook_command
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+# Anything but loopback would have to go through a proxy that is not there.
+LOOPBACK_ONLY = {"ALL_PROXY": "http://127.0.0.1:9", "NO_PROXY": "127.0.0.1,localhost"}
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def editor_that_writes(text):
+    program = f"import sys; open(sys.argv[1], 'w').write({text!r})"
+    return {"EDITOR": shlex.join([sys.executable, "-c", program])}
+
+
+class User:
+    def __init__(self, folder, rule_cache):
+        self.folder = Path(folder).resolve()
+        self.state = self.folder / "subcon"
+        self.claude = self.folder / ".claude"
+        self.project = self.new_project("shop")
+        self.env = LOOPBACK_ONLY | {
+            "HOME": str(self.folder),
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "LANG": "C.UTF-8",
+            "SUBCON_HOME": str(self.state),
+            "KF_RULE_CACHE_DIR": str(rule_cache),
+        }
+
+    def new_project(self, name):
+        (self.folder / name).mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def start(self, *arguments, env=None, cwd=None, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "subcon", *map(str, arguments)],
+            env=self.env | (env or {}),
+            cwd=cwd or self.project,
+            encoding="utf-8",
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options,
+        )
+
+    def run(self, *arguments, status=0, stdin="", **options):
+        process = self.start(*arguments, **options)
+        stdout, stderr = process.communicate(stdin, timeout=180)
+        assert status in (None, process.returncode), (process.returncode, stdout, stderr)
+        assert "Traceback" not in stderr, stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def status(self, **options):
+        return self.json("status", status=None, **options)
+
+    def found(self, query, *arguments, **options):
+        return [hit["session_id"] for hit in self.json("search", query, *arguments, **options)]
+
+    def session(self, name=None, project=None, **env):
+        return Session(self, name or str(uuid.uuid4()), project or self.project, env)
+
+    def past_session(self, *texts, project=None, date=None):
+        """A transcript that no hook has seen. Texts alternate between the user and Claude."""
+        session = self.session(project=project)
+        for number, text in enumerate(texts):
+            session.write("assistant" if number % 2 else "user", text, date=date)
+        return session
+
+    def hook_command(self, event):
+        return hook_command(Home(self.state, self.state), event)
+
+    def workers(self):
+        """Every process that this user's hooks have started, known by the throwaway folder."""
+        processes = psutil.process_iter(["cmdline"])
+        return [p for p in processes if str(self.state) in (p.info["cmdline"] or ())]
+
+    def settle(self):
+        # A process has no command line for an instant while it is being replaced, so look twice.
+        wait_until(lambda: not self.workers() and not time.sleep(0.02) and not self.workers(), 180)
+
+    def stored_bytes(self):
+        return b"".join(file.read_bytes() for file in self.state.rglob("*") if file.is_file())
+
+    def conversation_map(self, project=None):
+        return (project or self.project) / ".letta" / "claude" / "conversations.json"
+
+
+class Output:
+    """What a hook printed."""
+
+    def __init__(self, stdout):
+        self.raw = stdout
+        fields = json.loads(stdout or "{}")
+        self.event = fields.get("hookSpecificOutput", {}).get("hookEventName")
+        self.context = fields.get("hookSpecificOutput", {}).get("additionalContext", "")
+        self.message = fields.get("systemMessage", "")
+
+
+class Session:
+    """Does what Claude Code does: writes a transcript and calls hooks."""
+
+    def __init__(self, user, name, project, env):
+        self.user, self.name, self.project, self.env = user, name, project, env
+        folder = user.claude / "projects" / re.sub(r"\W", "-", str(project))
+        folder.mkdir(parents=True, exist_ok=True)
+        self.transcript = folder / f"{name}.jsonl"
+
+    def write(self, role, content, date=None, **fields):
+        entry = {
+            "type": role,
+            "uuid": str(uuid.uuid4()),
+            "sessionId": self.name,
+            "cwd": str(self.project),
+            "timestamp": f"{date}T12:00:00Z" if date else datetime.now(UTC).isoformat(),
+            "message": {"role": role, "content": content},
+        }
+        with self.transcript.open("a", encoding="utf-8") as file:
+            print(json.dumps(entry | fields), file=file)
+
+    def use_tool(self, name, arguments, result="done", is_error=False):
+        call = f"toolu_{uuid.uuid4().hex}"
+        self.write(
+            "assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}]
+        )
+        self.write(
+            "user",
+            [{"type": "tool_result", "tool_use_id": call, "content": result, "is_error": is_error}],
+        )
+
+    def payload(self, event, **fields):
+        common = {"session_id": self.name, "transcript_path": str(self.transcript)}
+        return json.dumps(common | {"cwd": str(self.project), "hook_event_name": event} | fields)
+
+    def hook(self, event, wait=True, stdin=None, **fields):
+        done = subprocess.run(
+            self.user.hook_command(event).removesuffix(" || true"),  # so that we see its own status
+            shell=True,
+            input=self.payload(event, **fields) if stdin is None else stdin,
+            env=self.user.env | {"CLAUDE_PROJECT_DIR": str(self.project)} | self.env,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=60,
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        if wait:
+            self.user.settle()
+        return Output(done.stdout)
+
+    def start(self, source="startup", **options):
+        return self.hook("SessionStart", source=source, **options)
+
+    def prompt(self, text="go on", **options):
+        return self.hook("UserPromptSubmit", prompt=text, **options)
+
+    def tool(self, **fields):
+        return self.hook("PreToolUse", wait=False, tool_name="Bash", tool_input={}, **fields)
+
+    def stop(self, reply, **options):
+        return self.hook("Stop", last_assistant_message=reply, **options)
+
+    def end(self):
+        return self.hook("SessionEnd")
+
+    def turn(self, prompt, reply="Done.", **options):
+        """Write a whole turn and fire Stop."""
+        self.write("user", prompt)
+        self.write("assistant", reply)
+        return self.stop(reply, **options)
+
+    def fork(self):
+        fork = self.user.session(project=self.project, **self.env)
+        fork.transcript.write_text(self.transcript.read_text().replace(self.name, fork.name))
+        return fork
