@@ -9,7 +9,6 @@ from subcon.core import notices
 from subcon.core.agent_choice import choose_agent
 from subcon.core.briefing import briefing
 from subcon.core.elements import reply_elements
-from subcon.core.memory_view import memory_elements
 from subcon.core.notes import read_note
 from subcon.core.recall import Recollection, recall
 from subcon.core.tracking import is_paused
@@ -150,6 +149,8 @@ class _Draft:
     def _memory_news(self) -> list[str]:
         if not self._memory:
             return []
+        from subcon.core.memory_view import memory_elements  # difflib, which only full mode needs
+
         is_fresh = self._moment.kind == "compact"  # compaction drops what hooks injected
         shown = {} if is_fresh else inbox.shown_blocks(self._store, self._moment.session)
         return list(memory_elements(self._agent_name, shown, self._memory))

@@ -1,0 +1,106 @@
+"""Telling a secret from code that only talks about one.
+
+`password = getpass()` and `password: swordfish` have the same shape. When in doubt, a value is
+taken for a secret: a needless mask costs a word, and a missed one costs the password.
+"""
+
+import re
+
+_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PLACEHOLDER = re.compile(
+    rb"""\$[({] | \$[A-Za-z_]+[0-9]?\Z | \$(?-i:[A-Z_][A-Z0-9_]*)\Z | %\(?\w*\)?s\Z | %\w+%
+      | \{\{ | \{[\w.\[\]'"()]*\} | <[\w -]+>?\Z | \[(?:redacted|private)
+      | (?:your|my)[_ -] .* here\Z | your[_ -] | [*x.\#_-]*\Z | .*\.\.\.\Z
+      | \#[0-9a-f]{6}\Z | [,)][ ]
+      | (?:true|false|null|none|nil|undefined|yes|no|on|off|required|optional|string|str|bytes
+         |int|number|bool|boolean|any|text|include|omit|same-origin|write|read|await|new|lambda
+         |function|password|secret|token)\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LOCATION = re.compile(rb"(?:~|\.{0,2})/[\w.-]{1,30}(?:/[\w.-]{1,30})+\Z|https?://[^@?]*\Z")
+_IDENTIFIER = re.compile(rb"[!&*@]{0,2}[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+")
+_HASH_OR_UUID = re.compile(
+    rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}"
+)
+
+_PASSWORDS = (b"password", b"passwd", b"passphrase", b"secret")
+_VAGUE = {b"key", b"token", b"pass", b"pwd", b"credential", b"credentials"}
+# Words that make a vague name a credential's, and words that rule that out.
+_SECRET_KINDS = set(
+    b"api access secret private auth signing encryption master license app client service refresh"
+    b" bearer bot account db admin root smtp mysql jwt deploy webhook".split()
+)
+_PUBLIC_KINDS = set(
+    b"public pub primary foreign sort cache partition idempotency page next eos bos pad unk cls"
+    b" sep mask max is has".split()
+)
+_RUN_TOGETHER = {b"apikey", b"secretkey", b"accesskey", b"privatekey", b"authtoken", b"accesstoken"}
+
+
+def is_placeholder(value: bytes) -> bool:
+    """A reference, an example or a path, which stands where a secret would."""
+    return len(value) < 3 or bool(_PLACEHOLDER.match(value) or _LOCATION.match(value))
+
+
+def is_code(label: bytes, value: bytes, rest_of_line: bytes) -> bool:
+    """Is this unquoted value an expression? `label` is its name with the operator."""
+    if is_variable_setting(label):
+        return False
+    if value[:1] in b"([{":
+        return True
+    if not (name := _IDENTIFIER.match(value)):
+        return False
+    tail = value[name.end() :] + rest_of_line
+    if tail[:1] in (b"(", b"[", b"<"):
+        return value.endswith((b")", b"]", b"(", b"[")) or not re.search(rb"[0-9]", name[0])
+    if name.end() < len(value.rstrip(b")]}!:")) or (len(value) >= 16 and not reads_as_words(value)):
+        return False
+    if re.search(rb"[.:>]", name[0]):
+        return True
+    if name[0][-1:].isdigit():
+        return False
+    is_yaml_line = label.rstrip().endswith(b":") and not re.search(rb"[,;)}=|]", tail)
+    if is_yaml_line:
+        return _words(value) <= _words(label) or bool(re.fullmatch(rb"(?:[A-Z][a-z]+){2,}", value))
+    is_argument = bool(re.match(rb"\s*[,)\]}:|=?+]|;\s*\Z| (?:if|or|and) ", tail))
+    names_a_secret = bool(_words(value) & {*_VAGUE, *_PASSWORDS})
+    return (
+        is_argument or names_a_secret or (b" = " in label and not value.islower()) or b"_" in value
+    )
+
+
+def fits_name(label: bytes, value: bytes) -> bool:
+    """The vaguer the name, the more the value itself has to look like a secret."""
+    words = _words(label)
+    if any(word.endswith(_PASSWORDS) for word in words):
+        is_sentence = value.count(b" ") > 4 or value.lower().startswith((b"the ", b"a ", b"an "))
+        return not is_sentence and not value.rstrip().endswith(b":")
+    if words & _PUBLIC_KINDS or b" " in value:
+        return False
+    if words & _RUN_TOGETHER or (words & _SECRET_KINDS and words & _VAGUE):
+        return len(value) >= 6 or b"pass" in words
+    if not words & _VAGUE or value.isdigit():
+        return False
+    if is_variable_setting(label):
+        return len(value) >= 6
+    if not words & {b"key", b"pass", b"pwd"}:
+        return len(value) >= 6 and not (value.isalpha() and reads_as_words(value))
+    return len(value) >= 16 and not reads_as_words(value) and not _HASH_OR_UUID.fullmatch(value)
+
+
+def is_variable_setting(label: bytes) -> bool:
+    """`NAME=`, after which even a bare word is the value itself."""
+    return label.isupper() and label.endswith(b"=") and b" " not in label
+
+
+def reads_as_words(value: bytes) -> bool:
+    """Is it like `user-profile-v2` or `getAuthToken`, and not like noise?"""
+    value = value[:200]
+    in_words = sum(len(word) for word in _WORD.findall(value) if len(word) >= 2)
+    runs = re.findall(rb"[0-9]+|[A-Z]+[a-z]*|[a-z]+", value)
+    characters = sum(map(len, runs))
+    return in_words >= 0.75 * characters and characters >= 3.3 * len(runs)
+
+
+def _words(text: bytes) -> set[bytes]:
+    return {word.lower() for word in _WORD.findall(text)}
