@@ -4,10 +4,12 @@ import json
 import os
 import re
 import shlex
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -101,6 +103,11 @@ class User:
 
     def stored_bytes(self):
         return b"".join(file.read_bytes() for file in self.state.rglob("*") if file.is_file())
+
+    def sql(self, statement, *values):
+        """For moving the store's clocks, and for looking inside it."""
+        with closing(sqlite3.connect(self.state / "journal.db")) as store, store:
+            return store.execute(statement, values).fetchall()
 
     def conversation_map(self, project=None):
         return (project or self.project) / ".letta" / "claude" / "conversations.json"

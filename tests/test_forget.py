@@ -1,0 +1,79 @@
+import sqlite3
+from contextlib import closing
+
+from tests.support.fake_letta import Fault
+from tests.support.peer import script
+
+
+def test_no_byte_of_a_forgotten_session_stays_anywhere(user, fake, peer, agent):
+    kept, doomed = user.session(), user.session()
+    kept.turn("giraffe")
+    with closing(sqlite3.connect(user.state / "journal.db")) as bystander:
+        bystander.execute(
+            "SELECT 1 FROM sessions"
+        ).fetchall()  # so that the log outlives each worker
+        doomed.turn("zebrafish plans", script({"say": "about zebrafish"}))
+        fake.fail("send", 429, retry_after=600)
+        doomed.turn("zebrafish, still owed")
+        (user.state / "journal.db.damaged-20260101-000000").write_text("zebrafish")
+
+        result = user.run("forget", doomed.name[:8], "--yes")
+        assert b"zebra" not in user.stored_bytes().lower()
+
+    assert "agents memory --edit" in result.stderr
+    assert (user.found("giraffe"), user.status()["pending"]) == ([kept.name], 0)
+
+
+def test_neither_an_import_nor_a_hook_nor_a_fork_brings_it_back(user):
+    doomed = user.past_session("zebra", "Done")
+    user.run("forget", doomed.name, "--yes")
+    user.run("sync", "--all")
+    doomed.stop("Done")
+    doomed.fork().turn("giraffe")
+
+    assert user.found("giraffe")
+    assert b"zebra" not in user.stored_bytes()
+    assert "forgotten" in user.run("inspect", doomed.name, status=1).stderr
+
+
+def test_a_reply_to_a_session_that_is_forgotten_meanwhile_is_dropped(user, fake, agent):
+    doomed = user.session()
+    fake.faults["send"].append(Fault(action=lambda: user.run("forget", doomed.name, "--yes")))
+    doomed.turn("zebra", script({"say": "about zebra"}))
+    assert b"zebra" not in user.stored_bytes()
+    assert not (user.state / "worker-failure").exists()
+
+
+def test_conditions_select_and_combine(user):
+    blog = user.new_project("blog")
+    old, new = (user.past_session("plain", date=date) for date in ("2020-01-01", "2026-01-01"))
+    old_blog = user.past_session("plain", project=blog, date="2020-01-01")
+    mention = user.past_session("plain", "About Project X-1", project=blog)
+
+    def forgotten(*arguments):
+        return user.json("forget", "--yes", *arguments)["forgotten"]
+
+    assert forgotten("--project", ".", "--before", "2021-01-01") == [old.name]
+    assert forgotten("--match", "project x-1") == [mention.name]
+    assert forgotten("--project", blog) == [old_blog.name]
+    assert user.found("plain", "--all-projects") == [new.name]
+
+
+def test_nothing_is_erased_without_consent_or_a_selection(user):
+    session = user.past_session("zebra")
+    assert "--yes" in user.run("forget", session.name, status=1).stderr
+    user.run("forget", session.name, stdin="n\n", status=1)
+    user.run("forget", "--yes", status=2)
+    user.run("forget", "--match", " ", "--yes", status=2)
+    user.run("forget", "", "--yes", status=1)
+    assert user.found("zebra") == [session.name]
+
+
+def test_forgetting_a_fork_names_the_session_that_holds_their_shared_turns(user):
+    parent = user.session()
+    parent.turn("zebra")
+    fork = parent.fork()
+    fork.turn("giraffe")
+
+    assert parent.name in user.run("forget", fork.name, "--yes").stderr
+    assert (user.found("zebra"), user.found("giraffe")) == ([parent.name], [])

@@ -1,0 +1,136 @@
+import json
+import signal
+
+import pytest
+
+from tests.support.fake_letta import Fault, new_id
+
+
+def write_map(user, entries, project=None, encoding="utf-8"):
+    path = user.conversation_map(project)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(entries, indent=2), encoding, newline="\r\n")
+    return path
+
+
+def lost(count):
+    return {f"session-{number}": new_id("conv") for number in range(count)}
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_map_is_backed_up_and_upgraded_and_a_second_run_changes_nothing(
+    user, fake, agent, encoding
+):
+    kept, current = fake.add_conversation(agent), {"conversationId": "conv-x", "agentId": "agent-x"}
+    path = write_map(user, {"kept": kept, "current": current} | lost(1), encoding=encoding)
+    original = path.read_bytes()
+
+    assert user.run("migrate").stdout.splitlines() == [
+        "file\tlegacy\tkept\trecreated\tcurrent\tfailed",
+        ".letta/claude/conversations.json\t2\t1\t1\t1\t0",
+    ]
+    assert json.loads(path.read_bytes())["current"] == current
+    assert [backup.read_bytes() for backup in path.parent.glob("*.backup-*")] == [original]
+    files, requests = snapshot(user.project), len(fake.requests)
+    assert user.json("migrate")["current"] == 3
+    assert (snapshot(user.project), len(fake.requests)) == (files, requests)
+
+
+def test_owned_entries_cost_a_request_a_page(user, fake, agent):
+    for number in range(10):
+        owned = {f"s{n}": fake.add_conversation(agent) for n in range(100)}
+        write_map(user, owned, user.project / f"p{number}")
+    assert user.json("migrate")["kept"] == 1000
+    assert len(fake.requests) <= 10
+
+
+def test_folders_are_searched_except_for_other_peoples_code(user):
+    for folder in ("a/b", "node_modules/x", ".git/x", "env311/x"):
+        write_map(user, lost(1), user.project / folder)
+    (user.project / "env311" / "pyvenv.cfg").touch()
+    blog = user.new_project("blog")
+    write_map(user, lost(2), blog)
+    user.past_session("hi", project=blog)
+    before = snapshot(user.folder)
+
+    assert user.json("migrate", "--dry-run")["legacy"] == 1
+    assert user.json("migrate", "--dry-run", "--all")["legacy"] == 2
+    assert user.json("migrate", "--dry-run", env={"LETTA_HOME": str(blog)})["legacy"] == 2
+    assert user.json("migrate", "--dry-run", user.conversation_map(blog), ".")["legacy"] == 3
+    assert snapshot(user.folder) == before
+
+
+def test_a_dry_run_with_a_server_foretells_and_creates_nothing(user, fake):
+    write_map(user, lost(2) | {"kept": fake.add_conversation(fake.add_agent())})
+    before = snapshot(user.folder)
+    report = user.json("migrate", "--dry-run")
+
+    assert (report["kept"], report["recreated"]) == (1, 2)
+    assert (snapshot(user.folder), len(fake.agents), len(fake.conversations)) == (before, 1, 1)
+
+
+def test_recreate_asks_first_and_gives_the_named_agent_new_conversations(user, fake, agent):
+    other = fake.add_agent("Other")
+    path = write_map(user, {"a": fake.add_conversation(agent)})
+    user.run("migrate", "--recreate", status=1)
+    user.run("migrate", "--recreate", "--agent", "Other", "--yes")
+    assert json.loads(path.read_bytes())["a"]["agentId"] == other
+
+
+def test_a_damaged_map_is_named_and_left_and_the_others_go_on(user, agent):
+    damaged = write_map(user, {}, user.project / "a")
+    damaged.write_text('{\n"a": "conv-1",\n"b": }')
+    sound = write_map(user, lost(1), user.project / "b")
+
+    assert f"{damaged} is not valid JSON at line 3" in user.run("migrate", status=1).stderr
+    assert list(damaged.parent.iterdir()) == [damaged]
+    assert "agentId" in sound.read_text()
+
+
+def test_a_rate_limit_is_waited_out(user, fake, agent):
+    write_map(user, lost(8))
+    fake.fail("create_conversation", 429, retry_after=1, times=3)
+    assert user.json("migrate")["recreated"] == len(fake.conversations) == 8
+
+
+@pytest.mark.parametrize("interruption", ["outage", signal.SIGINT, signal.SIGKILL])
+def test_a_run_that_is_cut_short_resumes_without_creating_twice(user, fake, agent, interruption):
+    path = write_map(user, lost(30))
+    fault = Fault(502, after=True)
+    if interruption != "outage":
+        fault = Fault(action=lambda: first.send_signal(interruption), after=True)
+    fake.faults["create_conversation"].extend([None] * 5 + [fault])
+    first = user.start("migrate")
+    assert "Traceback" not in first.communicate()[1]
+    assert first.returncode != 0
+
+    user.run("migrate")
+    assert {e["conversationId"] for e in json.loads(path.read_bytes()).values()} == set(
+        fake.conversations
+    )
+    assert len(fake.conversations) == 30
+
+
+def test_what_a_hook_writes_meanwhile_is_kept(user, fake, agent):
+    path = write_map(user, lost(1))
+    fake.fail("list_conversations", action=lambda: user.session("live").start())
+    user.run("migrate")
+    assert [entry["agentId"] for entry in json.loads(path.read_bytes()).values()] == [agent, agent]
+
+
+def test_the_old_section_in_claude_md_goes_only_on_request_and_no_other_byte_does(user, agent):
+    before, after = b"\xef\xbb\xbf# Mine \xff\r\n<letta> is a tag\r\n\r\n", b"\r\nAlso mine"
+    original = before + b"<letta>\r\nold memory\r\n</letta>\r\n" + after
+    file = user.new_project("shop/.claude") / "CLAUDE.md"
+    file.write_bytes(original)
+    user.session().start()
+    assert str(file) in user.run("migrate").stderr
+    user.run("migrate", "--yes", "--dry-run")
+    assert file.read_bytes() == original
+
+    user.run("migrate", "--yes")
+    assert file.read_bytes() == before + after

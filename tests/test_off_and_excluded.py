@@ -1,0 +1,73 @@
+"""What subcon is told to leave alone is never stored or sent."""
+
+import pytest
+
+
+def off_turn(session, prompt):
+    session.env["LETTA_MODE"] = "off"
+    assert session.prompt(prompt).raw == ""
+    session.turn(prompt)
+    del session.env["LETTA_MODE"]
+
+
+def test_off_mode_turns_are_never_stored_or_sent(user, peer, agent):
+    session = user.session()
+    session.turn("before")
+    off_turn(session, "zebra")
+    session.prompt("after")
+    session.turn("after")
+    user.run("sync", "--all", "--send", session.transcript)
+
+    assert peer.prompts(agent) == ["before", "after"]
+    assert b"zebra" not in user.stored_bytes()
+    assert "zebra" not in user.run("inspect").stdout
+
+
+def test_a_stop_that_is_the_first_hook_in_off_mode_covers_its_own_turn(user):
+    user.session(LETTA_MODE="off").turn("zebra")
+    assert not (user.state / "journal.db").exists()
+    user.run("sync", "--all")
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_a_fork_of_an_off_session_does_not_bring_its_turns_in(user):
+    session = user.session()
+    off_turn(session, "zebra")
+    fork = session.fork()
+    fork.turn("giraffe")
+    assert (user.found("giraffe"), user.found("zebra")) == ([fork.name], [])
+
+
+def test_off_marks_survive_a_rewrite_of_the_transcript_and_the_loss_of_the_store(user):
+    session = user.past_session("padding " * 100, "giraffe")
+    off_turn(session, "zebra")
+    session.transcript.write_bytes(b"".join(session.transcript.read_bytes().splitlines(True)[1:]))
+    for _ in range(2):
+        user.run("sync", "--all")
+        assert (user.found("giraffe"), user.found("zebra")) == ([session.name], [])
+        (user.state / "journal.db").unlink()
+
+
+@pytest.mark.parametrize("glob", ["~/clients/*", "~/clients", "~/clients/**", "acme", "clients/a*"])
+def test_an_excluded_project_is_left_alone_on_every_path(user, fake, agent, glob):
+    user.run("config", "set", "exclude", glob)
+    project = user.new_project("clients/acme/api")
+    session = user.session(project=project)
+    assert session.start().raw == ""
+    session.turn("zebra")
+    user.run("sync", "--all", "--send")
+    assert "excluded" in user.run("sync", session.transcript, status=1).stderr
+
+    assert fake.requests == []
+    assert b"zebra" not in user.stored_bytes()
+    assert list(project.iterdir()) == []
+
+
+def test_excluding_a_project_holds_back_what_it_still_owes(user, fake, peer, agent):
+    fake.fail("send", 429)
+    user.session().turn("zebra")
+    user.run("config", "set", "exclude", user.project)
+    user.session(project=user.new_project("blog")).turn("giraffe")
+
+    assert "excluded" in user.run("sync", status=1).stderr
+    assert peer.prompts(agent) == ["giraffe"]

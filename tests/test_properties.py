@@ -1,0 +1,168 @@
+"""What must hold for any input."""
+
+import io
+import json
+from xml.etree import ElementTree
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from subcon.core.capture import Captured, Source, capture
+from subcon.core.elements import PIECE_UNITS, block_elements
+from subcon.core.migration import Migration, survey
+from subcon.core.workspace import in_rehearsal
+from subcon.home import Home
+from subcon.markup import clean, utf16_length
+from subcon.settings import Settings
+from subcon.store import index, journal, sessions
+from subcon.store.database import scratch_store
+from subcon.store.words import query_words
+from subcon.transcript import documents
+from subcon.transcript.finish import finish
+from subcon.transcript.reader import Reader
+from subcon.values import ASIDES, AgentRef, Message
+from tests.support.user import SAMPLES
+
+with_fixtures = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40
+)
+
+any_text = st.text(st.characters(exclude_categories=()) | st.sampled_from('<>&"]\x1b\r\ud83d😀'))
+any_json = st.recursive(
+    st.none() | st.booleans() | st.integers() | any_text,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(any_text, inner, max_size=3),
+    max_leaves=5,
+)
+blocks = st.fixed_dictionaries(
+    {"type": st.sampled_from(["text", "thinking", "tool_use", "tool_result", "image"])},
+    optional={
+        "text": any_text,
+        "thinking": any_text,
+        "name": any_text,
+        "input": any_json,
+        "content": any_json,
+    },
+)
+records = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(["user", "assistant", "summary"]),
+        "message": st.fixed_dictionaries(
+            {"content": any_text | st.lists(blocks, max_size=3) | any_json}
+        ),
+    },
+    optional=dict.fromkeys(("uuid", "sessionId", "timestamp", "summary"), any_text),
+)
+lines = records.map(lambda record: json.dumps(record).encode() + b"\n")
+
+
+@given(st.lists(lines | st.binary(), max_size=6).map(b"".join), any_text)
+def test_any_bytes_give_well_formed_xml(data, name):
+    chunks = [
+        finish([m for m in chunk if m.kind not in ASIDES])
+        for chunk in Reader(io.BytesIO(data)).chunks()
+    ]
+    xml = "".join(documents.session_update(name, name, chunks))
+
+    texts = [message.text[1:-1] for message in ElementTree.fromstring(xml.encode()).iter("message")]
+    assert texts == [documents.text_of(message) for chunk in chunks for message in chunk]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("a&<😀"), st.integers(1, 50_000)), min_size=1, max_size=5)
+)
+def test_a_batch_holds_at_least_one_message_and_never_exceeds_its_size(shapes):
+    messages = [Message("", 0, 0, "prompt", char * length) for char, length in shapes]
+    xml, count = documents.batch("session", "project", messages)
+
+    assert len(xml) <= documents.BATCH_CHARACTERS
+    assert len(ElementTree.fromstring(xml).findall(".//message")) == count > 0
+
+
+@given(any_text, st.lists(st.tuples(st.sampled_from("a &\n😀"), st.integers(1, 9000)), max_size=5))
+def test_any_block_arrives_whole_in_pieces_that_fit(label, shapes):
+    value = "".join(char * length for char, length in shapes)
+    elements = list(block_elements(label, value))
+
+    assert "".join(ElementTree.fromstring(element).text[1:-1] for element in elements) == value
+    assert all(utf16_length(element) < PIECE_UNITS + 200 for element in elements)
+
+
+@with_fixtures
+@given(any_text)
+def test_each_word_of_any_text_finds_that_text(tmp_path, text):
+    with scratch_store(tmp_path / "none") as store:
+        index.add(store, 1, [(0, 0, "prompt", clean(text))])
+        assert all(
+            index.postings(store, "said", word, index.EVERYTHING)
+            for word in query_words(clean(text))
+        )
+
+
+@with_fixtures
+@given(
+    st.sampled_from(sorted(SAMPLES.glob("[at]*/**/*.jsonl"))), st.lists(st.floats(0, 1), max_size=6)
+)
+def test_capture_at_any_split_points_equals_capture_at_once(tmp_path, sample, fractions):
+    data, path = sample.read_bytes(), tmp_path / "growing.jsonl"
+
+    def captured_at(sizes):
+        def task(workspace):
+            for size in sizes:
+                path.write_bytes(data[:size])
+                capture(workspace, [Source("session", path, str(tmp_path))], Captured())
+            chunks = journal.read(workspace.store, sessions.named(workspace.store, "session").id)
+            return [(m.entry, m.kind, m.tool, m.text) for chunk in chunks for m in chunk]
+
+        return in_rehearsal(Home(tmp_path, tmp_path), Settings({}, {}), task)
+
+    splits = sorted(int(fraction * len(data)) for fraction in fractions)
+    assert captured_at([*splits, len(data)]) == captured_at([len(data)])
+
+
+@with_fixtures
+@given(
+    st.dictionaries(
+        st.text(max_size=8),
+        st.tuples(st.booleans(), st.sampled_from(["bare", "object", "current", "junk"])),
+        max_size=8,
+    )
+)
+def test_migration_is_idempotent_and_loses_no_session(tmp_path, fake, agent, shapes):
+    def entry(exists, form):
+        conversation = fake.add_conversation(agent) if exists else "conv-lost"
+        legacy = {"conversationId": conversation, "note": "mine"}
+        return {
+            "bare": conversation,
+            "object": legacy,
+            "current": legacy | {"agentId": "x"},
+            "junk": 7,
+        }[form]
+
+    def migrated():
+        letta = Settings({}, {}, base_url=fake.url)
+        migration = Migration(
+            Home(tmp_path, tmp_path),
+            letta,
+            AgentRef(fake.url, agent),
+            recreate=False,
+            dry_run=False,
+        )
+        migration.run(survey(path), lambda: None)
+        return json.loads(path.read_bytes()), len(fake.conversations)
+
+    path = tmp_path / "conversations.json"
+    before = {session: entry(*shape) for session, shape in shapes.items()}
+    path.write_text(json.dumps(before))
+    after, conversations = migrated()
+
+    assert migrated() == (after, conversations)
+    assert list(after) == list(before)
+    for session, (_, form) in shapes.items():
+        if form in ("current", "junk"):
+            assert after[session] == before[session]
+        else:
+            assert (
+                fake.conversations[after[session]["conversationId"]]["agent_id"]
+                == after[session]["agentId"]
+            )
+            assert ("note" in after[session]) == (form == "object")

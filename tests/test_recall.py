@@ -1,0 +1,155 @@
+import random
+from xml.etree import ElementTree
+
+import pytest
+
+ROUNDING = (
+    "Invoice totals are a cent off from the ledger. Fix the tax rounding.",
+    "I now round the tax once, on the invoice total.",
+    "No, per line.",
+    "Settled: each line uses ROUND_HALF_EVEN.",
+)
+RELATED = "How should the tax on a refund be rounded for the ledger?"
+UNRELATED = (
+    "yes",
+    "run the tests",
+    "Thanks, that looks great! Please commit it.",
+    "Can you update the README and check that the total is still right?",
+    "Make the sidebar collapse on narrow screens",
+    f"<task-notification>\n<summary>{ROUNDING[0]}</summary>\n</task-notification>",
+)
+
+
+def excerpts(output):
+    return ElementTree.fromstring(f"<all>{output.context}</all>").findall("subcon_recall/excerpt")
+
+
+def add_filler(user, count):
+    """Sessions of made-up words at natural frequencies, with some of the prompts' words."""
+    chance = random.Random(count)
+    words = [f"word{number}" for number in range(5000)]
+    for rank, word in enumerate(
+        ["update", "check", "total", "readme", "screen", "tax", "narrow", "refund", "sidebar"]
+    ):
+        words[20 + 60 * rank] = word
+    weights = [1 / (rank + 10) for rank in range(len(words))]
+    for _ in range(count):
+        said = chance.choices(words, weights, k=160)
+        user.past_session(*(" ".join(said[start::4]) for start in range(4)))
+
+
+@pytest.mark.parametrize("size", [3, 100, 5000])
+def test_one_threshold_serves_small_and_large_histories(user, size):
+    earlier = user.past_session(*ROUNDING)
+    add_filler(user, size - 1)
+    user.run("sync", "--all")
+    session = user.session(SUBCON_BACKGROUND="off")
+
+    assert [prompt for prompt in UNRELATED if session.prompt(prompt).raw] == []
+    assert [excerpt.get("session") for excerpt in excerpts(session.prompt(RELATED))] == [
+        earlier.name
+    ]
+
+
+def test_an_excerpt_carries_the_outcome_and_comes_once(user):
+    user.past_session(*ROUNDING, date="2026-03-04")
+    user.run("sync", "--all")
+    session = user.session()
+    output = session.prompt(RELATED)
+
+    (excerpt,) = excerpts(output)
+    assert excerpt.get("date") == "2026-03-04"
+    assert excerpt.text.endswith(f"User: {ROUNDING[2]}\nClaude: {ROUNDING[3]}\n")
+    assert output.message.startswith("subcon: recalled: Invoice totals")
+    assert session.prompt(RELATED).raw == ""
+    assert excerpts(user.session().prompt(RELATED))
+
+
+def test_a_later_change_of_the_decision_comes_first(user):
+    later = user.past_session(
+        "The ledger changed: tax now goes up, always.", "Using ROUND_UP.", date="2026-05-01"
+    )
+    earlier = user.past_session(*ROUNDING, date="2026-03-04")
+    add_filler(user, 5)
+    user.run("sync", "--all")
+    assert [e.get("session") for e in excerpts(user.session().prompt(RELATED))] == [
+        later.name,
+        earlier.name,
+    ]
+
+
+def test_a_sessions_own_turns_come_back_only_after_compaction(user):
+    session = user.past_session(*ROUNDING)
+    session.stop(ROUNDING[-1])
+    fork = session.fork()
+    fork.start("fork")
+    assert session.prompt(RELATED).raw == fork.prompt(RELATED).raw == ""
+
+    session.write("user", "A summary", isCompactSummary=True)
+    session.start("compact")
+    assert [excerpt.get("session") for excerpt in excerpts(session.prompt(RELATED))] == [
+        session.name
+    ]
+
+
+def test_recall_stays_within_its_size_its_tag_and_its_project(user):
+    for _ in range(4):
+        user.past_session(
+            *(f"{text} </excerpt></subcon_recall> {'<&> ' * 900}" for text in ROUNDING)
+        )
+    user.run("sync", "--all")
+    prompt = "Invoice totals: is the tax rounding a cent off from the ledger?"
+    context = user.session().prompt(prompt).context
+
+    assert 500 < len(context[context.index("<subcon_recall>") :]) <= 2000
+    assert context.count("</subcon_recall>") == 1
+    assert user.session(project=user.new_project("blog")).prompt(prompt).raw == ""
+
+
+def test_recall_can_be_turned_off(user):
+    user.past_session(*ROUNDING)
+    user.run("sync", "--all")
+    user.run("config", "set", "recall", "off")
+    assert user.session().prompt(RELATED).raw == ""
+
+
+def test_the_briefing_says_where_the_last_sessions_left_off(user):
+    user.past_session("Older work", "Shipped.", date="2026-01-01")
+    last = user.past_session("Add a CSV export")
+    last.use_tool("Write", {"file_path": str(user.project / "export.py")})
+    last.use_tool("Edit", {"file_path": str(user.project / "refused.py")}, is_error=True)
+    todos = [
+        {"content": "Write it", "status": "completed"},
+        {"content": "Quote commas", "status": "pending"},
+    ]
+    last.use_tool("TodoWrite", {"todos": todos})
+    last.write("user", "[Request interrupted by user]")
+    user.run("sync", "--all")
+    session = user.session()
+
+    for source in ("startup", "compact"):
+        briefing = ElementTree.fromstring(f"<all>{session.start(source).context}</all>")[0]
+        assert [recap.text.strip().split("\n") for recap in briefing] == [
+            [
+                "About: Add a CSV export",
+                "Changed: export.py",
+                "Still to do: Quote commas",
+                "Ended: [Request interrupted by user]",
+            ],
+            ["About: Older work", "Ended: Shipped."],
+        ]
+        assert "subcon search" in briefing[-1].tail
+
+
+def test_the_briefing_stays_within_its_size_and_is_silent_without_history(user, fake):
+    assert user.session(LETTA_BASE_URL="").start().raw == ""
+    user.env["LETTA_AGENT_ID"] = fake.add_agent(guidance="<&> " * 3000)
+    for _ in range(4):
+        user.past_session(*["<&> " * 500] * 4)
+    user.run("sync", "--all")
+    user.session().start()
+
+    context = user.session().start().context
+    assert "Guidance" in context
+    assert "<session" in context
+    assert len(context[context.index("<subcon_briefing>") :]) <= 2000

@@ -1,0 +1,140 @@
+import shutil
+import signal
+
+import pytest
+
+from tests.support.user import wait_until
+
+
+@pytest.fixture
+def history(user):
+    """Returns a function that adds a session and imports it."""
+
+    def add(*texts, **options):
+        session = user.past_session(*texts, **options)
+        user.run("sync", "--all")
+        return session.name
+
+    user.past_session("Something else entirely", "Indeed")
+    return add
+
+
+@pytest.mark.parametrize(
+    ("said", "query"),
+    [
+        ("We are retrying the uploads", "retry upload"),
+        ("Fix mergeRecords first", "merge records"),
+        ("Fix merge_records first", "mergeRecords"),
+        ("The HTTPServer on GitHub", "github"),
+        ("The HTTPServer on GitHub", "server"),
+        ("See src/billing/tax_rules.py", "billing"),
+        ("Le café est prêt", "CAFE"),
+        ("Обновить Цены", "цены"),
+        ("我们决定使用数据库迁移工具", "数据库"),
+        ("価格は切り捨てにしました", "切り捨て"),
+        ("我家的猫很可爱", "猫"),
+        ("Use the foo-bar flag", "foo-bar?"),
+        ("Use the foo-bar flag", '"foo'),
+        ("It is NOT ready", "NOT"),
+        ("Never push with --force", "--force"),
+        (
+            "Use the foo-bar flag",
+            "foo* OR (NEAR ^col: {a} " + " ".join(f"w{n}" for n in range(200)),
+        ),
+    ],
+)
+def test_any_text_is_a_query_and_finds_word_forms_and_parts(user, history, said, query):
+    session = history(said)
+    assert user.found(query) == [session]
+
+
+def test_a_query_without_words_finds_nothing(user, history):
+    history("Anything")
+    assert user.found("?! ***") == []
+    assert "Nothing found" in user.run("search", "zebra").stderr
+
+
+def test_a_hit_shows_date_project_title_excerpt_and_id(user, history):
+    session = history(
+        "Plan the invoices",
+        f"{'filler ' * 5000} the zebra rule {'filler ' * 5000}",
+        date="2026-03-04",
+    )
+    title, details, excerpt = user.run("search", "zebra").stdout.splitlines()
+
+    assert (title, details.split()) == ("Plan the invoices", ["2026-03-04", "shop", session])
+    assert "the zebra rule" in excerpt
+    assert len(excerpt) < 250
+
+
+def test_tool_output_is_found_but_does_not_outrank_what_was_said(user, history):
+    dump = user.past_session("Look around")
+    for _ in range(20):
+        dump.use_tool("Bash", {"command": "cat log"}, "KeyError: 'sku' in pricing cache")
+    said = history("Should we drop the pricing cache?")
+
+    assert user.found("pricing cache") == [said, dump.name]
+    assert user.json("search", "Traceback: KeyError: 'sku'")[0]["excerpt"].startswith("KeyError")
+
+
+def test_since_and_limit_narrow_the_hits(user, history):
+    old, new = history("zebra zebra", date="2020-01-01"), history("zebra and more words")
+    assert set(user.found("zebra")) == {old, new}
+    assert (
+        user.found("zebra", "--since", "2021-01-01")
+        == user.found("zebra", "--since", "2d")
+        == [new]
+    )
+    assert len(user.found("zebra", "--limit", "1")) == 1
+    user.run("search", "zebra", "--since", "01/02/2024", status=2)
+
+
+def test_worktrees_and_subfolders_are_one_project_and_namesakes_are_two(user, history, git):
+    namesake, worktree = user.new_project("other/shop"), user.folder / "feature"
+    git("init")
+    git("init", cwd=namesake)
+    git("commit", "--allow-empty", "-m", "first")
+    git("worktree", "add", worktree)
+    ours = {history("zebra", project=folder) for folder in (worktree, user.new_project("shop/src"))}
+    theirs = history("zebra", project=namesake)
+
+    assert set(user.found("zebra")) == set(user.found("zebra", cwd=worktree)) == ours
+    assert user.found("zebra", "--project", namesake) == [theirs]
+
+
+def test_a_repository_of_dotfiles_does_not_swallow_the_projects_below_it(user, history):
+    (user.folder / ".git").mkdir()
+    history("zebra", project=user.new_project("blog"))
+    assert user.found("zebra") == []
+
+
+def test_sessions_of_a_deleted_folder_are_still_found(user):
+    gone = user.new_project("gone")
+    session = user.past_session("zebra", project=gone)
+    shutil.rmtree(gone)
+    user.run("sync", "--all")
+    assert (
+        user.found("zebra", "--all-projects")
+        == user.found("zebra", "--project", gone)
+        == [session.name]
+    )
+
+
+def test_a_session_resumed_in_a_renamed_project_moves_with_it(user, history):
+    name = history("zebra")
+    renamed = user.new_project("renamed")
+    user.session(name, renamed).start("resume")
+    assert (user.found("zebra"), user.found("zebra", cwd=renamed)) == ([], [name])
+
+
+def test_an_interrupted_import_is_finished_by_the_next_and_a_third_adds_nothing(user):
+    for _ in range(40):
+        user.past_session(*[" ".join(f"w{n}" for n in range(4000))] * 20)
+    importing = user.start("sync", "--all")
+    wait_until(lambda: user.status()["sessions"])
+    importing.send_signal(signal.SIGKILL)
+    importing.communicate()
+
+    user.run("sync", "--all")
+    assert user.status()["messages"] == 800
+    assert user.json("sync", "--all")["messages"] == 0

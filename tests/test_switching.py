@@ -1,0 +1,136 @@
+"""Taking over from the plugin, and the conversation map that the two share."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.user import SAMPLES
+
+UNFINISHED, FINISHED = (
+    "04baab0f-e4db-4630-b49f-d5f0936b8882",
+    "f290880f-64d3-4c06-ae7a-47220e4cd4d1",
+)
+UNSENT_TURN = [["user", "[Image #1] what is this picture\n[image]"], ["assistant", "ok"]]
+
+
+@pytest.fixture
+def plugin_agent(user, fake):
+    """The home folder that the plugin left, and a server that has its agent and conversations."""
+    shutil.copytree(SAMPLES / "plugin-state", user.folder, dirs_exist_ok=True)
+    for entry in json.loads(user.conversation_map().read_text()).values():
+        agent, conversation = entry["agentId"], entry["conversationId"]
+        fake.conversations[conversation] = {"id": conversation, "agent_id": agent}
+    fake.agents[agent] = fake.agents.pop(fake.add_agent("Subconscious")) | {"id": agent}
+    return agent
+
+
+def resumed(user, name):
+    session = user.session(name)
+    session.transcript = user.claude / "projects" / "-home-dev-shop" / f"{name}.jsonl"
+    return session
+
+
+def enable_plugin(user, is_enabled):
+    plugins = {"claude-subconscious@claude-subconscious": is_enabled}
+    (user.claude / "settings.json").write_text(json.dumps({"enabledPlugins": plugins}))
+
+
+def write_map(user, entries):
+    user.conversation_map().parent.mkdir(parents=True, exist_ok=True)
+    user.conversation_map().write_text(entries if isinstance(entries, str) else json.dumps(entries))
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_resuming_sends_exactly_the_turn_that_the_plugin_had_not(
+    user, fake, peer, plugin_agent, is_imported
+):
+    before = user.conversation_map().read_bytes()
+    user.run("install", *([] if is_imported else ["--no-import"]))
+    assert fake.requests == []
+    for name in (FINISHED, UNFINISHED, UNFINISHED):
+        resumed(user, name).start("resume")
+
+    assert peer.received(plugin_agent) == UNSENT_TURN
+    assert len(peer.documents(plugin_agent)) == 1
+    assert (list(fake.agents), user.conversation_map().read_bytes()) == ([plugin_agent], before)
+
+
+def test_the_plugins_files_are_found_where_it_followed_cd(user, fake, peer, agent):
+    session, subfolder = user.past_session("sent by the plugin"), user.new_project("shop/src")
+    session.write("user", "not sent", cwd=str(subfolder))
+    strayed, conversation = user.conversation_map(subfolder), fake.add_conversation(agent)
+    strayed.parent.mkdir(parents=True)
+    strayed.write_text(json.dumps({session.name: conversation}))
+    strayed.with_name(f"session-{session.name}.json").write_text('{"lastProcessedIndex": 0}')
+    session.start("resume")
+
+    assert (peer.prompts(agent), peer.conversations(agent)) == (["not sent"], [conversation])
+
+
+def test_while_the_plugin_is_enabled_subcon_holds_back_and_later_skips_what_it_sent(
+    user, fake, peer, plugin_agent
+):
+    enable_plugin(user, True)
+    session = resumed(user, UNFINISHED)
+    remedy = "claude plugin disable claude-subconscious"
+    assert remedy in session.start("resume").message
+    assert remedy in user.run("install").stderr
+    assert remedy in user.run("status", status=1).stdout
+    assert remedy in user.run("sync", status=1).stderr
+    assert fake.requests == []
+
+    cursor = user.conversation_map().with_name(f"session-{UNFINISHED}.json")
+    cursor.write_text(json.dumps({"lastProcessedIndex": 58}))
+    enable_plugin(user, False)
+    user.run("sync")
+    assert peer.received(plugin_agent) == UNSENT_TURN[1:]
+
+
+def test_a_legacy_entry_is_upgraded_on_access_and_unknown_keys_stay(user, fake, agent):
+    ours, theirs = fake.add_conversation(agent), fake.add_conversation(fake.add_agent())
+    write_map(
+        user,
+        {
+            "a": {"conversationId": ours, "note": 1},
+            "b": theirs,
+            "c": "conv-untouched",
+            "version": 2,
+        },
+    )
+    for name in "ab":
+        user.session(name).start()
+
+    entries = json.loads(user.conversation_map().read_text())
+    assert entries["a"] == {"conversationId": ours, "note": 1, "agentId": agent}
+    assert entries["b"]["agentId"] == agent
+    assert entries["b"]["conversationId"] not in (ours, theirs)
+    assert (entries["c"], entries["version"]) == ("conv-untouched", 2)
+    assert user.conversation_map().with_name(".gitignore").read_text() == "*\n"
+
+
+def test_a_map_that_cannot_be_parsed_is_set_aside_and_the_user_is_told(user, peer, agent):
+    write_map(user, '{"precious": ')
+    session = user.session()
+    session.turn("one")
+
+    assert [f.read_text() for f in user.conversation_map().parent.glob("*.damaged-*")] == [
+        '{"precious": '
+    ]
+    assert "could not be parsed" in session.prompt().message
+    assert peer.prompts(agent) == ["one"]
+
+
+@pytest.mark.parametrize("home", ["~/base", "$HOME/base", "${HOME}/base"])
+def test_letta_home_moves_the_map_out_of_the_project(user, agent, home):
+    user.session("a", LETTA_HOME=home).start()
+    assert "a" in json.loads(user.conversation_map(user.folder / "base").read_text())
+    assert list(user.project.iterdir()) == []
+
+
+def test_a_deleted_project_still_gets_its_turns_delivered_and_is_not_made_again(user, peer, agent):
+    gone = user.new_project("gone")
+    user.session(project=gone, SUBCON_BACKGROUND="off").turn("one")
+    gone.rmdir()
+    user.run("sync")
+    assert (peer.prompts(agent), gone.exists()) == (["one"], False)
