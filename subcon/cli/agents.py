@@ -3,13 +3,10 @@ from pathlib import Path
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import complete_agents, json_option, run_task, valid_settings
 from subcon.cli.terminal import say, show_fields, show_json, show_table, styled, wrapped
-from subcon.core import agent_admin, agent_memory, letta_setup
-from subcon.core.agent_choice import choose_agent, describe, web_link
-from subcon.core.config_file import save_agent
 from subcon.core.projects import current_folder, project_of
-from subcon.core.questions import ask
 from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.markup import clean
@@ -45,7 +42,7 @@ def list_command(as_json: bool) -> None:
     Example:
       subcon agents list
     """
-    listed = run_task(lambda workspace: agent_admin.list_agents(workspace, _root()))
+    listed = run_task(lambda workspace: services.agent_admin.list_agents(workspace, _root()))
     if as_json:
         show_json([agent._asdict() for agent in listed])
         return
@@ -64,14 +61,16 @@ def show(as_json: bool) -> None:
     Example:
       subcon agents show
     """
-    agent, reason, problem = choose_agent(find_home(), valid_settings(), _root())
+    agent, reason, problem = services.agent_choice.choose_agent(
+        find_home(), valid_settings(), _root()
+    )
     if problem:
         raise SubconError(problem)
     fields = {
         "agent": agent.id if agent else "none",
         "server": agent.server or None if agent else None,
         "reason": reason,
-        "web": web_link(agent),
+        "web": services.agent_choice.web_link(agent),
     }
     if as_json:
         show_json(fields)
@@ -93,13 +92,13 @@ def use(agent: str, project: bool) -> None:
     home = find_home()
     chosen = None
     if agent not in ("none", "default"):
-        chosen = agent_admin.find_agent(load_settings(home), agent)
+        chosen = services.agent_admin.find_agent(load_settings(home), agent)
     saved = chosen.id if chosen else "none" if agent == "none" else None
-    save_agent(home, saved, _root() if project else None)
+    services.config_file.save_agent(home, saved, _root() if project else None)
 
     settings = load_settings(home)
-    active = choose_agent(home, settings, _root())
-    click.echo(wrapped(describe(chosen if saved else active.agent)))
+    active = services.agent_choice.choose_agent(home, settings, _root())
+    click.echo(wrapped(services.agent_choice.describe(chosen if saved else active.agent)))
     if chosen == CLAUDE:
         payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
         click.echo(
@@ -138,8 +137,10 @@ def create(
     except UnicodeDecodeError:
         raise SubconError(f"{prompt_file} is not UTF-8 text. Save it as UTF-8.") from None
     settings = valid_settings()
-    agent = letta_setup.create_agent(settings, name=name, model=model, system=system, web=web)
-    link = web_link(AgentRef(settings.server or "", agent.id))
+    agent = services.letta_setup.create_agent(
+        settings, name=name, model=model, system=system, web=web
+    )
+    link = services.agent_choice.web_link(AgentRef(settings.server or "", agent.id))
     if as_json:
         show_json(agent._asdict() | {"web": link})
     else:
@@ -158,7 +159,7 @@ def models(as_json: bool) -> None:
     Example:
       subcon agents models
     """
-    listed = letta_setup.connect(valid_settings()).models()
+    listed = services.letta_setup.connect(valid_settings()).models()
     if as_json:
         show_json([model._asdict() for model in listed])
     else:
@@ -181,13 +182,19 @@ def memory(label: str | None, edit: str | None, undo: str | None, as_json: bool)
     if edit and undo:
         raise click.UsageError("Give --edit or --undo, not both.")
     if edit:
-        is_changed = run_task(lambda w: agent_memory.edit_memory(w, _root(), edit, click.edit))
+        is_changed = run_task(
+            lambda w: services.agent_memory.edit_memory(w, _root(), edit, click.edit)
+        )
         say(f"Saved {edit}." if is_changed else f"{edit} is unchanged.")
         return
     if undo:
-        blocks = [run_task(lambda workspace: agent_memory.undo_memory(workspace, _root(), undo))]
+        blocks = [
+            run_task(lambda workspace: services.agent_memory.undo_memory(workspace, _root(), undo))
+        ]
     else:
-        blocks = run_task(lambda workspace: agent_memory.read_memory(workspace, _root(), label))
+        blocks = run_task(
+            lambda workspace: services.agent_memory.read_memory(workspace, _root(), label)
+        )
     if as_json:
         show_json([block._asdict() for block in blocks])
     else:
@@ -207,7 +214,9 @@ def ask_command(text: tuple[str, ...], as_json: bool) -> None:
     Example:
       subcon agents ask "what is still open in this project?"
     """
-    replies = run_task(lambda workspace: ask(workspace, current_folder(), " ".join(text)))
+    replies = run_task(
+        lambda workspace: services.questions.ask(workspace, current_folder(), " ".join(text))
+    )
     if as_json:
         show_json({"replies": replies})
     elif replies:

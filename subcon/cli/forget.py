@@ -1,13 +1,19 @@
+from __future__ import annotations
+
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import FOLDER, complete_sessions, json_option, moment, run_task, yes_option
 from subcon.cli.terminal import confirm, count, say, show_json, wrapped
-from subcon.core.forgetting import Plan, Request, forget, plan_forgetting
 from subcon.core.projects import project_of
-from subcon.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from subcon.core.forgetting import Plan, Request
+    from subcon.core.workspace import Workspace
 
 _LISTED = 10
 
@@ -46,7 +52,9 @@ def command(
         raise click.BadParameter("give some text.", param_hint="--match")
     if not (sessions or project or before is not None or match):
         raise click.UsageError("Name sessions, or give --project, --before or --match.")
-    request = Request(sessions, project_of(project) if project else None, before, match)
+    request = services.forgetting.Request(
+        sessions, project_of(project) if project else None, before, match
+    )
     plan = run_task(partial(_forget, request, yes), strict=False)
     if as_json:
         show_json(
@@ -60,7 +68,7 @@ def command(
 
 
 def _forget(request: Request, yes: bool, workspace: Workspace) -> Plan:
-    plan = plan_forgetting(workspace, request)
+    plan = services.forgetting.plan_forgetting(workspace, request)
     if not plan.is_empty and not yes:
         for session in plan.sessions[:_LISTED]:
             say(f"  {session.name[:8]}  {session.title}")
@@ -68,5 +76,5 @@ def _forget(request: Request, yes: bool, workspace: Workspace) -> Plan:
         parts += ["the notes that concern them"] if plan.touches_notes else []
         parts += ["the damaged stores that were set aside"] if plan.set_aside_files else []
         confirm(f"Erase {' and '.join(parts)} for good?", yes=False)
-    forget(workspace, plan)
+    services.forgetting.forget(workspace, plan)
     return plan

@@ -1,15 +1,20 @@
+from __future__ import annotations
+
 import sys
-from typing import get_args
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
+from subcon.cli import services
 from subcon.cli.highlighting import highlighted
 from subcon.cli.options import complete_sessions, json_option
 from subcon.cli.terminal import say, show_fields, show_json
-from subcon.core.inspection import Format, Selection, inspect
 from subcon.home import find_home
 from subcon.settings import load_settings
+
+if TYPE_CHECKING:
+    from subcon.core.inspection import Format
 
 
 def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
@@ -19,7 +24,11 @@ def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[Co
 @click.command("inspect-transcript")
 @click.argument("target", required=False, metavar="[FILE|SESSION|-]", shell_complete=_complete)
 @click.option(
-    "--format", "form", type=click.Choice(get_args(Format)), default="xml", help="Default: xml."
+    "--format",
+    "form",
+    type=click.Choice(["xml", "json", "text"]),
+    default="xml",
+    help="Default: xml.",
 )
 @click.option(
     "--since", type=click.IntRange(-1), default=-1, metavar="N", help="Only entries after index N."
@@ -43,13 +52,15 @@ def command(
 
     \b
     Example:
-      subcon inspect
+      subcon inspect-transcript --pending
       subcon inspect 3f1c --format text
     """
     form = "json" if as_json else form
     home = find_home()
     letta_home = load_settings(home).letta_home if pending else None
-    with inspect(home, target, Selection(since, pending, not no_redact, letta_home)) as inspection:
+    with services.inspection.inspect(
+        home, target, services.inspection.Selection(since, pending, not no_redact, letta_home)
+    ) as inspection:
         if not stats:
             for text in inspection.render(form):
                 sys.stdout.write(highlighted(text, form))

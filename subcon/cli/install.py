@@ -1,14 +1,11 @@
 import click
 
+from subcon.cli import services
 from subcon.cli.options import json_option, run_task
 from subcon.cli.terminal import count, progress, say, show_json, wrapped
 from subcon.core import plugin
 from subcon.core.agent_choice import choose_agent, describe
-from subcon.core.capture import Captured
-from subcon.core.catch_up import catch_up
-from subcon.core.history import import_history
 from subcon.core.projects import current_folder, project_of
-from subcon.core.workspace import Workspace
 from subcon.home import find_home
 from subcon.hooks.installation import install_hooks
 from subcon.redaction.kingfisher import scanner
@@ -36,29 +33,26 @@ def command(no_import: bool, as_json: bool) -> None:
     lines = [f"{done} {change.settings_file}."]
     if change.backup:
         lines.append(f"The old file is kept as {change.backup.name}.")
-    captured = Captured() if no_import else run_task(_import, strict=False)
+    imported: set[str] = set()
+    problems: list[str | None] = []
     if not no_import:
-        lines.append(f"Imported {count(len(captured.sessions), 'session')} into {home.journal}.")
+        with progress("Importing history") as on_progress:
+            captured = run_task(lambda w: services.history.import_all(w, on_progress), strict=False)
+        imported, problems = captured.sessions, [*captured.problems]
+        lines.append(f"Imported {count(len(imported), 'session')} into {home.journal}.")
     choice = choose_agent(home, settings, project_of(folder))
     lines.append(
         describe(choice.agent) + (" Imported history is not sent." if choice.agent else "")
     )
     lines.append("Start a new Claude Code session to begin. `subcon status` shows how it goes.")
 
-    problems = [*captured.problems, *settings.problems.values(), choice.problem]
+    problems += [*settings.problems.values(), choice.problem]
     problems += [plugin.STILL_ENABLED] if plugin.is_enabled(str(folder)) else []
     warnings = list(dict.fromkeys(filter(None, problems)))
     if as_json:
-        imported = {"sessions": len(captured.sessions), "destination": describe(choice.agent)}
-        show_json(change._asdict() | imported | {"problems": warnings})
+        outcome = {"sessions": len(imported), "destination": describe(choice.agent)}
+        show_json(change._asdict() | outcome | {"problems": warnings})
     else:
         click.echo("\n".join(map(wrapped, lines)))
     for warning in warnings:
         say(warning)
-
-
-def _import(workspace: Workspace) -> Captured:
-    captured = catch_up(workspace)
-    with progress("Importing history") as on_progress:
-        import_history(workspace, captured, on_progress)
-    return captured

@@ -1,18 +1,21 @@
+from __future__ import annotations
+
 import sys
 from dataclasses import asdict
 from itertools import count as counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import complete_agents, json_option, valid_settings, yes_option
 from subcon.cli.terminal import confirm, count, progress, say, show_json, show_table
-from subcon.core import claude_md
-from subcon.core.agent_admin import find_agent
-from subcon.core.map_search import find_maps, places_to_search, project_folder
-from subcon.core.migration import Migration, Report, survey
 from subcon.core.projects import current_folder
 from subcon.home import find_home
+
+if TYPE_CHECKING:
+    from subcon.core.migration import Report
 
 _COLUMNS = ("legacy", "kept", "recreated", "current", "failed")
 
@@ -53,16 +56,18 @@ def command(
     settings = valid_settings()
     places = list(paths)
     if all_projects or not paths:
-        places += places_to_search(settings, all_projects=all_projects)
-    reports = [survey(path) for path in find_maps(places)]
+        places += services.map_search.places_to_search(settings, all_projects=all_projects)
+    reports = [services.migration.survey(path) for path in services.map_search.find_maps(places)]
     unreadable = [report for report in reports if report.error]
     legacy = sum(report.legacy for report in reports)
     if legacy and recreate and not dry_run:
         confirm(f"Unlink {count(legacy, 'session')} from their old conversations?", yes=yes)
 
     if legacy and (settings.server or not dry_run):
-        owner = find_agent(settings, agent) if agent else None
-        migration = Migration(find_home(), settings, owner, recreate=recreate, dry_run=dry_run)
+        owner = services.agent_admin.find_agent(settings, agent) if agent else None
+        migration = services.migration.Migration(
+            find_home(), settings, owner, recreate=recreate, dry_run=dry_run
+        )
         done = counter(1)
         with progress("Migrating") as on_progress:
             for report in reports:
@@ -70,9 +75,9 @@ def command(
     _show(reports, dry_run, as_json)
     folders = [
         *(places if paths or all_projects else [current_folder()]),
-        *(project_folder(r.file) for r in reports),
+        *(services.map_search.project_folder(r.file) for r in reports),
     ]
-    for file in claude_md.files_with_section(folders):
+    for file in services.claude_md.files_with_section(folders):
         _offer_cleaning(file, can_ask=sys.stdin.isatty(), yes=yes, dry_run=dry_run)
     ctx.exit(1 if (unreadable if dry_run else any(report.error for report in reports)) else 0)
 
@@ -101,6 +106,7 @@ def _short(path: Path) -> Path:
 def _offer_cleaning(file: Path, *, can_ask: bool, yes: bool, dry_run: bool) -> None:
     say(f"An old version of the plugin left a <letta> section in {file}.")
     if not dry_run and (yes or (can_ask and click.confirm("Remove it?", err=True))):
-        say(f"Removed it. The old file is kept as {claude_md.remove_section(find_home(), file)}.")
+        backup = services.claude_md.remove_section(find_home(), file)
+        say(f"Removed it. The old file is kept as {backup}.")
     elif not can_ask:
         say("`subcon migrate --yes` removes it.")

@@ -1,20 +1,24 @@
 """Options, argument types and set-up that several commands share."""
 
+from __future__ import annotations
+
 import re
 import time
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
 
-from subcon.core.names import known_agents, known_sessions
-from subcon.core.workspace import Workspace, in_rehearsal, in_workspace
+from subcon.cli import services
 from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from subcon.core.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -52,16 +56,16 @@ def run_task(task: Callable[[Workspace], T], *, strict: bool = True, dry_run: bo
     home = find_home()
     settings = valid_settings() if strict else load_settings(home)
     if dry_run:
-        return in_rehearsal(home, settings, task)
+        return services.workspace.in_rehearsal(home, settings, task)
     start_log(home.log)
-    return in_workspace(home, settings, task)
+    return services.workspace.in_workspace(home, settings, task)
 
 
 def complete_sessions(
     ctx: click.Context, param: click.Parameter, start: str
 ) -> list[CompletionItem]:
     try:
-        titles = known_sessions(find_home(), start)
+        titles = services.names.known_sessions(find_home(), start)
     except SubconError:
         return []
     return [CompletionItem(name, help=title or None) for name, title in titles.items()]
@@ -69,7 +73,7 @@ def complete_sessions(
 
 def complete_agents(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     try:
-        names = known_agents(find_home())
+        names = services.names.known_agents(find_home())
     except SubconError:
         names = {}
     choices = ["claude", "none", *names.values(), *(names if start.startswith("agent-") else ())]

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import FOLDER, json_option, moment
 from subcon.cli.terminal import say, show_json, styled, wrapped
 from subcon.core.projects import current_folder, project_name, project_of
-from subcon.core.search import search
 from subcon.home import find_home
 
 
@@ -40,7 +40,7 @@ def command(
       subcon search --all-projects --since 2w ECONNRESET
     """
     root = None if all_projects else project_of(project or current_folder())
-    hits, roots = search(find_home(), " ".join(query), root, since, limit)
+    hits, roots = services.search.search(find_home(), " ".join(query), root, since, limit)
     if as_json:
         show_json([hit._asdict() for hit in hits])
         return

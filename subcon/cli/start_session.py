@@ -2,12 +2,11 @@ from pathlib import Path
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, run_task
 from subcon.cli.terminal import show_fields, show_json
 from subcon.cli.whisper import show_preview
-from subcon.core.agent_admin import open_session
 from subcon.core.projects import current_folder, project_of
-from subcon.core.whispers import Moment
 from subcon.markup import one_line
 
 
@@ -30,11 +29,15 @@ def command(session_id: str | None, project: Path | None, as_json: bool) -> None
     """
     folder = (project or current_folder()).absolute()
     if session_id is None:
-        show_preview(Moment("start", "", str(folder), project_of(folder)), as_json)
+        show_preview(
+            services.whispers.Moment("start", "", str(folder), project_of(folder)), as_json
+        )
         return
     if not session_id or one_line(session_id, 100) != session_id:
         raise click.BadParameter("give Claude Code's session id.", param_hint="--session-id")
-    opened = run_task(lambda workspace: open_session(workspace, session_id, folder))
+    opened = run_task(
+        lambda workspace: services.agent_admin.open_session(workspace, session_id, folder)
+    )
     if as_json:
         show_json(opened._asdict())
         return

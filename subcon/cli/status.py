@@ -1,18 +1,23 @@
+from __future__ import annotations
+
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import json_option, run_task
 from subcon.cli.terminal import ago, count, say, show_fields, show_json, styled, wrapped
-from subcon.core.agent_choice import web_link
-from subcon.core.health import Health, examine, recent_log
 from subcon.core.projects import current_folder
-from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.hooks.installation import hook_problem
 from subcon.markup import clean
+
+if TYPE_CHECKING:
+    from subcon.core.health import Health
+    from subcon.core.workspace import Workspace
 
 _LOG_LINES = 100
 _TOOLS = {
@@ -37,11 +42,13 @@ def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> N
     """
     home = find_home()
     if show_log:
-        _show_log(recent_log(home, _LOG_LINES), as_json)
+        _show_log(services.health.recent_log(home, _LOG_LINES), as_json)
         return
     checks: dict[str, str] = {}
-    failure = _check(checks) if check and examine(home, current_folder()).agent else None
-    health = examine(home, current_folder())
+    failure = (
+        _check(checks) if check and services.health.examine(home, current_folder()).agent else None
+    )
+    health = services.health.examine(home, current_folder())
     try:
         hooks = hook_problem()
     except SubconError as error:
@@ -59,10 +66,8 @@ def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> N
 
 
 def _check(passed: dict[str, str]) -> str | None:
-    from subcon.core.questions import check  # loads all of delivery, which plain status can skip
-
     def task(workspace: Workspace) -> None:
-        for step, result in check(workspace, current_folder()):
+        for step, result in services.questions.check(workspace, current_folder()):
             passed[step] = result
 
     try:
@@ -93,7 +98,7 @@ def _show(health: Health, has_hooks: bool, checks: dict[str, str]) -> None:
         ("Agent", f"{agent}{health.agent or 'none, so recall only'}"),
         ("Why", health.reason),
     ]
-    if link := web_link(health.agent):
+    if link := services.agent_choice.web_link(health.agent):
         fields.append(("Web", link))
     if health.agent and health.agent.is_letta:
         fields.append(("Tools", _TOOLS[health.tools]))

@@ -1,42 +1,27 @@
-from functools import partial
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import click
 
+from subcon.cli import services
 from subcon.cli.options import complete_agents, hook_option, json_option, run_task, yes_option
 from subcon.cli.terminal import confirm, count, progress, say, show_json, wrapped
-from subcon.core import syncing
-from subcon.core.agent_admin import find_agent
-from subcon.core.backlog import what_is_left
-from subcon.core.catch_up import catch_up
-from subcon.core.history import import_history
-from subcon.core.notices import report_failure
-from subcon.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from subcon.core.history import OnProgress
+    from subcon.core.syncing import Offer, Report
 
 _TURNS_WITHOUT_ASKING = 10
 
 
-class _Wishes(NamedTuple):
-    files: tuple[Path, ...]
-    everything: bool
-    send: bool
-    retry: bool
-    agent: str | None
-    dry_run: bool
-    yes: bool
-    as_json: bool
-
-    @property
-    def delivers(self) -> bool:
-        return self.send or not self.everything
-
-
 @click.command("sync")
 @click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option(
-    "--all", "everything", is_flag=True, help="Import all of Claude Code's history. Sends nothing."
-)
+@click.option("--all", "everything", is_flag=True, help="Import all history. Sends nothing.")
 @click.option("--send", is_flag=True, help="With --all: send the history to the agent too.")
 @click.option("--retry", is_flag=True, help="Try parked batches again.")
 @click.option(
@@ -50,7 +35,17 @@ class _Wishes(NamedTuple):
 @json_option
 @hook_option
 @click.pass_context
-def command(ctx: click.Context, /, **options: object) -> None:
+def command(
+    ctx: click.Context,
+    files: tuple[Path, ...],
+    everything: bool,
+    send: bool,
+    retry: bool,
+    agent: str | None,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
     """Capture what hooks have seen, deliver it now and print the agent's replies.
 
     FILES are transcripts to capture and send as well. The exit status is 0 only if nothing is
@@ -61,75 +56,67 @@ def command(ctx: click.Context, /, **options: object) -> None:
       subcon sync
       subcon sync --all
     """
-    wishes = _Wishes(**ctx.params)
-    if wishes.send and not (wishes.everything or wishes.files):
+    if send and not (everything or files):
         ctx.fail("--send goes with --all.")
-    if wishes.agent and not wishes.retry:
+    if agent and not retry:
         ctx.fail("--agent goes with --retry.")
-    if wishes.everything and not wishes.send and (wishes.files or wishes.retry):
+    if everything and not send and (files or retry):
         ctx.fail("--all sends nothing, so it cannot go with FILES or --retry. Add --send.")
-    is_done = run_task(partial(_sync, wishes), strict=wishes.delivers, dry_run=wishes.dry_run)
-    ctx.exit(0 if is_done else 1)
-
-
-def _sync(wishes: _Wishes, workspace: Workspace) -> bool:
-    captured = catch_up(workspace)
-    chosen = syncing.capture_files(workspace, wishes.files, captured)
-    if wishes.everything:
-        with progress("Importing history") as on_progress:
-            import_history(workspace, captured, on_progress)
-        chosen += syncing.all_sessions(workspace) if wishes.send else []
-    amount = (
-        f"{count(captured.messages, 'message')} from {count(len(captured.sessions), 'session')}"
+    request = services.syncing.Request(files, everything, send, retry, agent, dry_run)
+    dialog = _Dialog(yes=yes or dry_run, prints_replies=not as_json)
+    report = run_task(
+        lambda workspace: services.syncing.sync(workspace, request, dialog),
+        strict=request.delivers,
+        dry_run=dry_run,
     )
-    say(f"{'Would capture' if wishes.dry_run else 'Captured'} {amount}.")
-    for problem in captured.problems:
-        say(problem)
+    _tell(report, dry_run)
+    if as_json:
+        show_json(_as_json(report))
+    ctx.exit(1 if report.captured.problems or (report.left and not dry_run) else 0)
 
-    turns = _offer(wishes, workspace, syncing.offers(workspace, chosen))
-    if wishes.retry:
-        target = find_agent(workspace.settings, wishes.agent) if wishes.agent else None
-        for former, number in syncing.retry(workspace, target).items():
-            say(f"{count(number, 'message')} owed to {former} now go to {target}.")
-    replies: list[dict[str, str]] = []
 
-    def on_reply(session: str, text: str) -> None:
-        replies.append({"session_id": session, "text": text})
-        if not wishes.as_json:
+@dataclass
+class _Dialog:
+    yes: bool
+    prints_replies: bool
+
+    def importing(self) -> AbstractContextManager[OnProgress]:
+        return progress("Importing history")
+
+    def approve(self, offers: Sequence[Offer]) -> None:
+        places = " and ".join(sorted({str(offer.destination.agent) for offer in offers}))
+        turns = sum(offer.turns for offer in offers)
+        amount = count(len(offers), "session")
+        say(f"Sending {amount} to {places} takes {count(turns, 'agent turn')}.")
+        if turns > _TURNS_WITHOUT_ASKING:
+            confirm("Send them?", yes=self.yes)
+
+    def reply(self, text: str) -> None:
+        if self.prints_replies:
             click.echo(wrapped(text))
 
-    if not wishes.dry_run:
-        report_failure(workspace.home, None)  # capture works, whatever the last worker met
-        if wishes.delivers:
-            syncing.deliver_all(workspace, on_reply)
-    left = what_is_left(workspace) if wishes.delivers else []
-    for agent, pending, _, why in left:
-        fate = "Would send" if wishes.dry_run else "Still owed:"
+
+def _tell(report: Report, dry_run: bool) -> None:
+    messages = count(report.captured.messages, "message")
+    sessions = count(len(report.captured.sessions), "session")
+    say(f"{'Would capture' if dry_run else 'Captured'} {messages} from {sessions}.")
+    for problem in report.captured.problems:
+        say(problem)
+    for former, number in report.moved.items():
+        say(f"Took over {count(number, 'message')} from {former}.")
+    if report.turns:
+        say(f"Delivered in {count(report.turns, 'agent turn')}.")
+    for agent, pending, _, why in report.left:
+        fate = "Would send" if dry_run else "Still owed:"
         say(f"{fate} {count(pending, 'message')} to {agent}. {why or ''}".rstrip())
-    if wishes.as_json:
-        show_json(
-            {
-                "sessions": len(captured.sessions),
-                "messages": captured.messages,
-                "history_turns": turns,
-                "replies": replies,
-                "pending": sum(owed.pending for owed in what_is_left(workspace)),
-                "left": [owed._asdict() for owed in left],
-                "problems": captured.problems,
-            }
-        )
-    return not captured.problems and (wishes.dry_run or not left)
 
 
-def _offer(wishes: _Wishes, workspace: Workspace, offers: list[syncing.Offer]) -> int:
-    turns = sum(offer.turns for offer in offers)
-    if offers:
-        places = " and ".join(sorted({str(offer.destination.agent) for offer in offers}))
-        cost = count(turns, "agent turn")
-        say(f"Sending {count(len(offers), 'session')} to {places} takes {cost}.")
-        if turns > _TURNS_WITHOUT_ASKING:
-            confirm("Send them?", yes=wishes.yes or wishes.dry_run)
-        syncing.accept(workspace, offers)
-    elif wishes.send:
-        say("There is nothing to send, or no agent to send it to.")
-    return turns
+def _as_json(report: Report) -> dict[str, object]:
+    return {
+        "sessions": len(report.captured.sessions),
+        "messages": report.captured.messages,
+        "turns": report.turns,
+        "replies": [{"session_id": session, "text": text} for session, text in report.replies],
+        "left": [left._asdict() for left in report.left],
+        "problems": report.captured.problems,
+    }

@@ -1,13 +1,19 @@
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from subcon.cli import services
 from subcon.cli.highlighting import highlighted
 from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, valid_settings
 from subcon.cli.terminal import say, show_json
 from subcon.core.projects import current_folder, project_of
-from subcon.core.whispers import Moment, preview
 from subcon.home import find_home
+
+if TYPE_CHECKING:
+    from subcon.core.whispers import Moment
 
 
 @click.command("whisper")
@@ -30,11 +36,14 @@ def command(prompt: str, session_id: str, project: Path | None, as_json: bool) -
       subcon whisper --prompt "how do we round tax?"
     """
     folder = (project or current_folder()).absolute()
-    show_preview(Moment("prompt", session_id, str(folder), project_of(folder), prompt), as_json)
+    show_preview(
+        services.whispers.Moment("prompt", session_id, str(folder), project_of(folder), prompt),
+        as_json,
+    )
 
 
 def show_preview(moment: Moment, as_json: bool) -> None:
-    context = preview(find_home(), valid_settings(), moment)
+    context = services.whispers.preview(find_home(), valid_settings(), moment)
     if as_json:
         show_json({"context": context})
     elif context:

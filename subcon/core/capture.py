@@ -13,14 +13,15 @@ from subcon.core.marks import load_marks, mark_off_stretches
 from subcon.core.projects import is_excluded, project_of
 from subcon.core.transcripts import stamp_of
 from subcon.core.workspace import Workspace
+from subcon.redaction.kingfisher import read_ahead
 from subcon.store import agents, journal, outbox, sessions
 from subcon.store.database import transaction
-from subcon.transcript.finish import finish
-from subcon.transcript.reader import MAX_LINE_BYTES, Cursor, Reader
+from subcon.transcript.finish import characters_in, finish
+from subcon.transcript.reader import BUFFER_BYTES, MAX_LINE_BYTES, Cursor, Reader
 from subcon.values import Destination, Message
 
 LOCK = "capture"
-_BYTES_PER_COMMIT = 4 * 2**20
+_CHARACTERS_PER_COMMIT = 3_000_000  # short enough that a hook can wait for the write lock
 
 log = logging.getLogger(__name__)
 
@@ -53,19 +54,20 @@ def capture(
     workspace: Workspace,
     sources: Iterable[Source],
     captured: Captured,
-    on_read: Callable[[int], None] = lambda size: None,
+    on_stored: Callable[[int], None] = lambda size: None,
 ) -> None:
     """Capture sources in order, adding to `captured`. The caller holds the capture lock."""
-    pieces: list[_Piece] = []
-    for source in sources:
-        for piece in _read(workspace, source, captured):
-            pieces.append(piece)
-            on_read(piece.size)
-            if sum(piece.size for piece in pieces) >= _BYTES_PER_COMMIT:
-                _store(workspace, pieces, captured)
-                pieces = []
-    if pieces:
-        _store(workspace, pieces, captured)
+    read = (piece for source in sources for piece in _read(workspace, source, captured))
+    commit: list[_Piece] = []
+    characters = 0
+    for piece in read_ahead(read, lambda piece: characters_in(piece.messages)):
+        commit.append(piece)
+        characters += characters_in(piece.messages)
+        if characters >= _CHARACTERS_PER_COMMIT:
+            on_stored(_store(workspace, commit, captured))
+            commit, characters = [], 0
+    if commit:
+        on_stored(_store(workspace, commit, captured))
 
 
 def saved_cursor(workspace: Workspace, session: str) -> Cursor:
@@ -76,7 +78,7 @@ def saved_cursor(workspace: Workspace, session: str) -> Cursor:
 def _read(workspace: Workspace, source: Source, captured: Captured) -> Iterator[_Piece]:
     try:
         stamp = stamp_of(source.path)  # before reading, so that a later append changes it
-        with source.path.open("rb") as file:
+        with source.path.open("rb", BUFFER_BYTES) as file:
             reader = Reader(file, saved_cursor(workspace, source.session))
             folder, root, offset = source.folder, None, reader.offset
             for messages in reader.chunks(hold_from=source.hold_from):
@@ -108,7 +110,9 @@ def _report(captured: Captured, problem: str) -> None:
     captured.problems.append(problem)
 
 
-def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> None:
+def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> int:
+    """Returns how many bytes of transcript that has dealt with."""
+    size = sum(piece.size for piece in pieces)
     # Marks are read after the transcripts, so they cover a session that was turned off meanwhile.
     mark_off_stretches(workspace, {piece.source.session: piece.source.path for piece in pieces})
     marks = load_marks(workspace.home)
@@ -128,3 +132,4 @@ def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> No
             if added:
                 captured.sessions.add(session.name)
                 captured.messages += len(added)
+    return size

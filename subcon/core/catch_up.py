@@ -6,10 +6,10 @@ from pathlib import Path
 from subcon.core.agent_choice import with_default_id
 from subcon.core.capture import LOCK, Captured, Source, capture, saved_cursor
 from subcon.core.handover import hand_over
-from subcon.core.history import refill_if_new
 from subcon.core.marks import load_marks, mark_off_stretches
 from subcon.core.notes import Note, all_notes
 from subcon.core.projects import is_excluded
+from subcon.core.refill import refill_if_new
 from subcon.core.transcripts import locate, stamp_of
 from subcon.core.workspace import Workspace
 from subcon.store import agents, attachments, sessions

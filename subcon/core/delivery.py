@@ -34,7 +34,7 @@ _RECENT_SECONDS = 86400
 
 log = logging.getLogger(__name__)
 
-OnReply = Callable[[str, str], None]  # the session, and what the agent said
+OnTurn = Callable[[str, list[str]], None]  # the session, and what the agent said
 
 
 def deliver(
@@ -43,7 +43,7 @@ def deliver(
     *,
     is_chosen: bool,
     now: bool = False,
-    on_reply: OnReply = lambda session, text: None,
+    on_turn: OnTurn = lambda session, replies: None,
 ) -> None:
     """Serve an agent until nothing is due. A failure is recorded, not raised.
 
@@ -51,7 +51,7 @@ def deliver(
     `now` ignores backoff and batching, and waits for another sender to finish.
     """
     while True:
-        sender = _Sender(workspace, agents.ensure(workspace.store, agent), is_chosen, now, on_reply)
+        sender = _Sender(workspace, agents.ensure(workspace.store, agent), is_chosen, now, on_turn)
         if not sender.has_work():
             return
         with workspace.lock(
@@ -65,11 +65,11 @@ def deliver(
 
 class _Sender:
     def __init__(
-        self, workspace: Workspace, state: AgentState, is_chosen: bool, now: bool, on_reply: OnReply
+        self, workspace: Workspace, state: AgentState, is_chosen: bool, now: bool, on_turn: OnTurn
     ) -> None:
         self.state = state
         self._workspace, self._store = workspace, workspace.store
-        self._is_chosen, self._now, self._on_reply = is_chosen, now, on_reply
+        self._is_chosen, self._now, self._on_turn = is_chosen, now, on_turn
 
     @cached_property
     def _channel(self) -> Channel:
@@ -199,8 +199,7 @@ class _Sender:
         log.info("Sent %d messages of session %s to %s.", count, session.name, self.state.ref)
         if replies:
             flag_waiting(self._workspace.home, session.name)
-        for reply in replies:
-            self._on_reply(session.name, reply)
+        self._on_turn(session.name, replies)
         self._channel.copy_memory()
         self._flag_memory(session)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from subcon.core.capture import LOCK
-from subcon.core.catch_up import catch_up
-from subcon.core.history import import_history
+from subcon.core.history import import_all
 from subcon.core.marks import add_marks, load_marks
 from subcon.core.names import only_match
 from subcon.core.notes import remove_note
@@ -42,7 +41,7 @@ class Plan(NamedTuple):
 
 def plan_forgetting(workspace: Workspace, request: Request) -> Plan:
     # What is not captured yet cannot be matched, and would arrive with the next import.
-    import_history(workspace, catch_up(workspace), lambda done, total: None)
+    import_all(workspace)
     store = workspace.store
     doomed = sessions.matching(store, root=request.root, before=request.before)
     if request.prefixes:

@@ -18,11 +18,12 @@ from subcon.core.projects import current_folder, project_name, project_of
 from subcon.core.transcripts import all_transcripts, identify, session_name
 from subcon.errors import SubconError
 from subcon.home import Home
+from subcon.redaction.kingfisher import read_ahead
 from subcon.store import journal, sessions
 from subcon.store.database import existing_store
 from subcon.transcript import documents
-from subcon.transcript.finish import finish
-from subcon.transcript.reader import MAX_LINE_BYTES, Reader
+from subcon.transcript.finish import characters_in, finish
+from subcon.transcript.reader import BUFFER_BYTES, MAX_LINE_BYTES, Reader
 from subcon.values import ASIDES, Message
 
 Format = Literal["xml", "json", "text"]
@@ -84,7 +85,11 @@ def inspect(home: Home, target: str | None, selection: Selection) -> Iterator[In
     with ExitStack() as stack:
         source = Path("stdin") if target == "-" else _find(home, target)
         if isinstance(source, Path):
-            file = sys.stdin.buffer if target == "-" else stack.enter_context(source.open("rb"))
+            file = (
+                sys.stdin.buffer
+                if target == "-"
+                else stack.enter_context(source.open("rb", BUFFER_BYTES))
+            )
             yield _from_transcript(home, source, file, selection)
         else:
             store = stack.enter_context(existing_store(home.journal))
@@ -143,6 +148,8 @@ def _from_transcript(home: Home, path: Path, file: BinaryIO, selection: Selectio
     if selection.pending:
         folders = (plugin.state_folder(folder, selection.letta_home) for folder in reader.folders)
         selected = _unsent(home, session, root, plugin.cursor(session, folders), selected)
+    if selection.redacted:
+        selected = read_ahead(selected, characters_in)
     finished = (finish(chunk, redacted=selection.redacted) for chunk in selected)
     return Inspection(session, project_name(root), finished, reader)
 

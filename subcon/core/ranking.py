@@ -63,6 +63,7 @@ class Ranking:
     ) -> None:
         self._store, self._table, self._hidden = store, table, hidden
         self.sizes = index.session_sizes(store, project)
+        self._keys = sorted(self.sizes)
         self.passages = sum([count for count, _ in self.sizes.values()]) or 1
         self._characters = sum([size for _, size in self.sizes.values()]) or 1
         scope = index.project_rows(project) if project else index.EVERYTHING
@@ -79,8 +80,8 @@ class Ranking:
         share = 1.0
         if len(rows) == limit:
             oldest = rows[0] >> SESSION_SHIFT
-            keys = sorted(self.sizes)
-            share = max(1, len(keys) - bisect_left(keys, oldest)) / max(1, len(keys))
+            newer = len(self._keys) - bisect_left(self._keys, oldest)
+            share = max(1, newer) / max(1, len(self._keys))
         passages = len(rows) / share
         return Term(word, self._visible(rows), share, passages)
 

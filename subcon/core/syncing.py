@@ -1,15 +1,22 @@
 """`sync` from a terminal: capture, choose what else to send, and deliver."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from subcon.core import batching
+from subcon.core.agent_admin import find_agent
 from subcon.core.agent_choice import choose_agent, with_default_id
+from subcon.core.backlog import Left, what_is_left
 from subcon.core.capture import LOCK, Captured, Source, capture
-from subcon.core.delivery import OnReply, deliver
+from subcon.core.catch_up import catch_up
+from subcon.core.delivery import deliver
 from subcon.core.handover import hand_over, plugin_cursor
+from subcon.core.history import OnProgress, import_all
 from subcon.core.marks import load_marks
+from subcon.core.notices import report_failure
 from subcon.core.projects import current_folder, project_of
 from subcon.core.transcripts import identify
 from subcon.core.workspace import Workspace
@@ -28,7 +35,68 @@ class Offer(NamedTuple):
     turns: int
 
 
-def capture_files(workspace: Workspace, paths: Sequence[Path], captured: Captured) -> list[Session]:
+class Request(NamedTuple):
+    files: Sequence[Path] = ()
+    everything: bool = False
+    send: bool = False
+    retry: bool = False
+    agent: str | None = None
+    dry_run: bool = False
+
+    @property
+    def delivers(self) -> bool:
+        return self.send or not self.everything
+
+
+class Dialog(Protocol):
+    """What a sync needs from the person who runs it."""
+
+    def importing(self) -> AbstractContextManager[OnProgress]: ...
+
+    def approve(self, offers: Sequence[Offer]) -> None:
+        """Raises if the offers are not to be sent."""
+
+    def reply(self, text: str) -> None: ...
+
+
+@dataclass
+class Report:
+    captured: Captured
+    moved: dict[str, int] = field(default_factory=dict)  # messages, by their former agent
+    turns: int = 0
+    replies: list[tuple[str, str]] = field(default_factory=list)  # session and text
+    left: list[Left] = field(default_factory=list)
+
+
+def sync(workspace: Workspace, request: Request, dialog: Dialog) -> Report:
+    if request.everything:
+        with dialog.importing() as on_progress:
+            report = Report(import_all(workspace, on_progress))
+    else:
+        report = Report(catch_up(workspace))
+    if not request.dry_run:
+        report_failure(workspace.home, None)  # capture works, whatever the last worker met
+    if not request.delivers:
+        return report
+
+    chosen = _capture_files(workspace, request.files, report.captured)
+    if request.everything:
+        chosen += [s for s in sessions.matching(workspace.store) if not workspace.excludes(s)]
+    if offers := _offers(workspace, chosen):
+        dialog.approve(offers)
+        _accept(workspace, offers)
+    if request.retry:
+        target = find_agent(workspace.settings, request.agent) if request.agent else None
+        report.moved = _retry(workspace, target)
+    if not request.dry_run:
+        _deliver_all(workspace, report, dialog)
+    report.left = what_is_left(workspace)
+    return report
+
+
+def _capture_files(
+    workspace: Workspace, paths: Sequence[Path], captured: Captured
+) -> list[Session]:
     found = []
     forgotten = load_marks(workspace.home).sessions
     for path in paths:
@@ -45,11 +113,7 @@ def capture_files(workspace: Workspace, paths: Sequence[Path], captured: Capture
     return found
 
 
-def all_sessions(workspace: Workspace) -> list[Session]:
-    return [s for s in sessions.matching(workspace.store) if not workspace.excludes(s)]
-
-
-def offers(workspace: Workspace, chosen: Iterable[Session]) -> list[Offer]:
+def _offers(workspace: Workspace, chosen: Iterable[Session]) -> list[Offer]:
     """What each session's own project's agent has not been sent."""
     found = []
     for session in dict.fromkeys(chosen):
@@ -64,14 +128,14 @@ def offers(workspace: Workspace, chosen: Iterable[Session]) -> list[Offer]:
     return found
 
 
-def accept(workspace: Workspace, accepted: Iterable[Offer]) -> None:
+def _accept(workspace: Workspace, accepted: Iterable[Offer]) -> None:
     for session, destination, _ in accepted:
         hand_over(workspace, session, destination)
         agent = agents.ensure(workspace.store, destination.agent).id
         outbox.owe(workspace.store, session.id, agent, destination.tools)
 
 
-def retry(workspace: Workspace, target: AgentRef | None) -> dict[str, int]:
+def _retry(workspace: Workspace, target: AgentRef | None) -> dict[str, int]:
     """Release parked batches, and owe them and the rest to `target`. Returns counts by old agent.
 
     If several agents are owed something, only this project's share moves: one project's turns
@@ -91,10 +155,16 @@ def retry(workspace: Workspace, target: AgentRef | None) -> dict[str, int]:
     return moved
 
 
-def deliver_all(workspace: Workspace, on_reply: OnReply) -> None:
+def _deliver_all(workspace: Workspace, report: Report, dialog: Dialog) -> None:
+    def on_turn(session: str, replies: list[str]) -> None:
+        report.turns += 1
+        for text in replies:
+            report.replies.append((session, text))
+            dialog.reply(text)
+
     chosen = choose_agent(workspace.home, workspace.settings, project_of(current_folder())).agent
     owed = outbox.creditors(workspace.store)
     for state in agents.every(workspace.store):
         if state.id in owed and workspace.can_reach(state.ref):
             is_chosen = with_default_id(workspace.home, state.ref) == chosen
-            deliver(workspace, state.ref, is_chosen=is_chosen, now=True, on_reply=on_reply)
+            deliver(workspace, state.ref, is_chosen=is_chosen, now=True, on_turn=on_turn)

@@ -6,14 +6,19 @@ Loading takes a quarter of a second from Kingfisher's cache, and some seconds to
 import functools
 import sys
 import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from subcon.errors import SubconError
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
+T = TypeVar("T")
+
+_CHARACTERS_AHEAD = 16_000_000
 _SLOW_SECONDS = 1.5
 _loading = threading.Lock()
 
@@ -23,14 +28,30 @@ def scanner() -> "Scanner":
         return _load()
 
 
-def preload() -> None:
-    """Start loading, so that it overlaps with reading a transcript."""
+def read_ahead(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[T]:
+    """Pass items on, but go on reading while the rules load for the first that holds any text."""
+    items = iter(items)
+    ahead: deque[T] = deque()
+    characters = 0
+    for item in items:
+        ahead.append(item)
+        characters += size_of(item)
+        if characters and (not _loader().is_alive() or characters > _CHARACTERS_AHEAD):
+            break
+    while ahead:
+        yield ahead.popleft()
+    yield from items
 
+
+@functools.cache
+def _loader() -> threading.Thread:
     def load() -> None:
         with suppress(SubconError):  # whoever needs the scanner meets the error again
             scanner()
 
-    threading.Thread(target=load).start()
+    thread = threading.Thread(target=load)
+    thread.start()
+    return thread
 
 
 @functools.cache

@@ -8,11 +8,16 @@ spaces become overlapping pairs of characters.
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 PASSAGE_CHARACTERS = 600
 
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{2})(?=[a-z]{2}))")
-_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"
+# The capital that starts a part of an identifier, as in mergeRecords and HTTPServer.
+_HUMP = r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{2})(?=[a-z]{2}))"
+_FROM_HUMP = re.compile(f"({_HUMP}(?:(?!{_HUMP})[A-Za-z0-9])*+)")
+_ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+_NOT_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]*+)")  # written so, it is searched for faster
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+"
 _LONGEST_WORD = 64
 
 
@@ -30,43 +35,47 @@ def passages(text: str) -> Iterator[str]:
 
 def indexable(text: str) -> str:
     """Text for FTS5 to tokenise: as it is, and with the parts of its identifiers."""
-    words = set(text.split())  # the index records that a word occurs, not where or how often
-    if not text.isascii():
-        words = {word if word.isascii() else _fold(word) for word in words}
-    mixed_case = " ".join([word for word in words if not word.islower() and not word.istitle()])
-    return " ".join([*words, _split_humps(mixed_case)])
+    text = _folded(text, singles=True)
+    return " ".join([text, *_identifier_parts(text)])
 
 
 def query_words(text: str) -> list[str]:
     """The distinct words of any text, in order. Each is one token to FTS5 and is never syntax."""
-    spaced = (word if word.isascii() else _fold(word, singles=False) for word in text.split())
     words = []
-    for word in re.findall(r"[^\x00-/:-@\[-`{-\x7f]+", " ".join(spaced)):
+    for word in re.findall(r"[^\x00-/:-@\[-`{-\x7f]+", _folded(text, singles=False)):
         words.append(word)
-        if not word.islower():
-            words += _split_humps(word).split()
-    return [word for word in dict.fromkeys(map(str.lower, words)) if len(word) <= _LONGEST_WORD]
+        if word.isascii() and not word.islower():
+            words += _identifier_parts(word)
+    distinct = dict.fromkeys(map(str.lower, words))
+    return [word for word in distinct if 0 < len(word) <= _LONGEST_WORD]
 
 
-def _split_humps(text: str) -> str:
-    return _HUMP.sub(r" \g<0>", text)
+def _identifier_parts(text: str) -> list[str]:
+    parts = _FROM_HUMP.split(text)[:-1]
+    # Every other item is the text between two humps; what ends it is an identifier's first part.
+    parts[::2] = [before[len(before.rstrip(_ALPHANUMERIC)) :] for before in parts[::2]]
+    return parts
 
 
-def _fold(word: str, *, singles: bool = True) -> str:
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word))
+def _folded(text: str, *, singles: bool) -> str:
+    if text.isascii():
+        return text
+    runs = _NOT_ASCII.split(text)
+    runs[1::2] = [_fold(run, singles) for run in runs[1::2]]
+    return "".join(runs)
+
+
+@lru_cache(maxsize=1024)
+def _fold(run: str, singles: bool) -> str:
+    """A run of characters that are not ASCII. With `singles`, one ideograph is a word too."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", run))
     letters = "".join(
-        [
-            char
-            if char.isascii()
-            else char.casefold()
-            if unicodedata.category(char)[0] in "LNM"
-            else " "
-            for char in unicodedata.normalize("NFC", plain)
-        ]
+        char if unicodedata.category(char)[0] in "LNM" else " "
+        for char in unicodedata.normalize("NFC", plain.casefold())
     )
     if letters.isascii():
         return letters
-    return re.sub(f"{_UNSPACED}+", lambda run: _pairs(run[0], singles), letters)
+    return re.sub(_UNSPACED, lambda unspaced: _pairs(unspaced[0], singles), letters)
 
 
 def _pairs(run: str, singles: bool) -> str:

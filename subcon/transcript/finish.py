@@ -29,6 +29,10 @@ def finish(messages: Sequence[Message], *, redacted: bool = True) -> list[Messag
     ]
 
 
+def characters_in(messages: Sequence[Message]) -> int:
+    return sum([len(message.text) for message in messages])
+
+
 def _cut(kind: Kind, tool: str, text: str) -> str:
     limit = _LONGEST_PATH if kind == "call" and tool in FILE_TOOLS else _LIMITS.get(kind)
     if limit is None:

@@ -13,6 +13,7 @@ from subcon.transcript.records import DECODE_ERRORS, Record, decode, salvage
 from subcon.values import Message
 
 MAX_LINE_BYTES = 128 * 2**20
+BUFFER_BYTES = 2**18  # lines are long, and the default buffer would piece each one together
 CHUNK_BYTES = 2 * 2**20
 _MOST_FOLDERS = 100
 
