@@ -7,47 +7,45 @@ matched against a lower-case copy of the text.
 import re
 from collections.abc import Iterator
 
-from subcon.redaction.judgement import fits_name, is_code, is_placeholder, reads_as_words
+from subcon.redaction.judgement import (
+    fits_name,
+    is_code,
+    is_placeholder,
+    is_variable_setting,
+    reads_as_words,
+)
 from subcon.redaction.spans import Span
 
-_SUFFIX = rb"(?:[_-]?(?:base|value|hex|b64|base64|prod|dev|test|old|new|[0-9]{1,2}))?"
+_SUFFIX = rb"[\w-]{0,30}+"
 _OPERATOR = (
-    rb"""(?:\\?["'`]?\]?(?:: ?str)?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:))"""
+    rb"""(?:\\?["'`]?\]?(?:: ?[\w\[\]|]{1,30}+(?= ?= ?["']))?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:))"""
     rb"""|["']?\n[^\n\x1e]{0,40}?\bvalue:"""  # as Kubernetes lists variables
     rb"|>(?=[^<>\s]{1,200}</))[ \t]{0,40}"
 )
+_WORDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential")
 _NAMES = (
-    *(
-        re.compile(word + _SUFFIX + _OPERATOR)
-        for word in (
-            b"pass(?:word|wd|phrase)?",
-            b"pwd",
-            b"secret",
-            b"token",
-            b"key",
-            b"credentials?",
-        )
-    ),
+    *(re.compile(word + _SUFFIX + _OPERATOR) for word in _WORDS),
     re.compile(rb"--(?:[a-z]{1,20}-){0,2}(?:password|secret|token|api-key) (?!-)"),
 )
 _NAME_BACKWARDS = re.compile(rb"[A-Za-z0-9_-]*")
 _VALUE = re.compile(
     rb"""\\"(?P<escaped>[^"\\\n]++)
+      | [bru]?(?:"{3}|'{3})\s*+(?P<triple>[^"'\n\x1e]++)
       | [bru]?"(?P<double>(?:[^"\\\n]|\\.)*+)
       | [bru]?'(?P<single>[^'\n]*+)
       | `(?P<ticked>[^`\n]++)`
-      | [|>][+-]?\n[ ]++(?P<block>\S++)
+      | [|>][+-]?\n(?:[ ]*+[0-9]++(?:\t|\xe2\x86\x92))?[ ]++(?P<block>\S++)
       | (?P<bare>(?:[^\s"'`\\<\x1e]|\\(?![n"])|<(?!/))++)""",
     re.VERBOSE,
 )
-_NEXT_ARGUMENT = re.compile(rb"[&;,][\w-]{1,40}=|[,;]\Z")
+_NEXT_ARGUMENT = re.compile(rb"[&;,][\w-]{1,40}=")
 _MORE_WORDS = re.compile(rb"(?: [\w!@$%^&*+-]+){1,4}(?=[ \t]*(?:#|\n|\Z))")
 _REST_OF_LINE = re.compile(rb"[^\n#]{0,200}")
 
 _HEADERS = (
     re.compile(
         rb"""authorization\\?["'`]?\]?[ \t]{0,9}[:=,][ \t]{0,9}\\?["'`]?"""
-        rb"((?:bearer|basic|token|digest|apikey|bot|negotiate)[ ]{1,9})?+([\w.~+/=:-]{6,}+)"
+        rb"([a-z][a-z-]{1,15}[ ]{1,9})?+([\w.~+/=:-]{6,}+)"
     ),
     re.compile(rb"(bearer )([\w.~+/=-]{20,}+)"),
 )
@@ -93,7 +91,9 @@ def _secret_in(data: bytes, label: bytes, found: re.Match[bytes]) -> Span | None
     form = found.lastgroup or 0
     value, start = found[form], found.start(form)
     if form == "bare":
-        value = _NEXT_ARGUMENT.split(value, maxsplit=1)[0]
+        if not is_variable_setting(label):
+            value = _NEXT_ARGUMENT.split(value, maxsplit=1)[0]
+        value = value.rstrip(b",;")
     if is_placeholder(value) or not fits_name(label, value):
         return None
     end = start + len(value)

@@ -24,17 +24,23 @@ _HASH_OR_UUID = re.compile(
 )
 
 _PASSWORDS = (b"password", b"passwd", b"passphrase", b"secret")
-_VAGUE = {b"key", b"token", b"pass", b"pwd", b"credential", b"credentials"}
-# Words that make a vague name a credential's, and words that rule that out.
+_VAGUE = {b"key", b"keys", b"token", b"pass", b"pwd", b"credential", b"credentials"}
+_RUN_TOGETHER = {b"apikey", b"secretkey", b"accesskey", b"privatekey", b"authtoken", b"accesstoken"}
+# Words that make a vague name a credential's, and words that suggest otherwise.
 _SECRET_KINDS = set(
     b"api access secret private auth signing encryption master license app client service refresh"
     b" bearer bot account db admin root smtp mysql jwt deploy webhook".split()
 )
-_PUBLIC_KINDS = set(
-    b"public pub primary foreign sort cache partition idempotency page next eos bos pad unk cls"
-    b" sep mask max is has".split()
+_PLAIN_KINDS = set(
+    b"primary foreign sort cache partition idempotency page next eos bos pad unk cls sep mask max"
+    b" is has".split()
 )
-_RUN_TOGETHER = {b"apikey", b"secretkey", b"accesskey", b"privatekey", b"authtoken", b"accesstoken"}
+# A name that ends in one of these is about a secret, and does not hold it.
+_PROPERTIES = set(
+    b"id ids name file path dir url uri endpoint length len size type kind format algorithm alg"
+    b" header field label prefix pattern ttl expiry expires expiration timeout count limit policy"
+    b" var env ref arn version enabled required error message prompt class method".split()
+)
 
 
 def is_placeholder(value: bytes) -> bool:
@@ -53,39 +59,46 @@ def is_code(label: bytes, value: bytes, rest_of_line: bytes) -> bool:
     tail = value[name.end() :] + rest_of_line
     if tail[:1] in (b"(", b"[", b"<"):
         return value.endswith((b")", b"]", b"(", b"[")) or not re.search(rb"[0-9]", name[0])
+    names_a_secret = any(map(_is_secret_word, _words(value)))
+    if tail.startswith(b").") or (names_a_secret and b"." in name[0]):
+        return True
     if name.end() < len(value.rstrip(b")]}!:")) or (len(value) >= 16 and not reads_as_words(value)):
         return False
-    if re.search(rb"[.:>]", name[0]):
-        return True
-    if name[0][-1:].isdigit():
-        return False
-    is_yaml_line = label.rstrip().endswith(b":") and not re.search(rb"[,;)}=|]", tail)
-    if is_yaml_line:
-        return _words(value) <= _words(label) or bool(re.fullmatch(rb"(?:[A-Z][a-z]+){2,}", value))
     is_argument = bool(re.match(rb"\s*[,)\]}:|=?+]|;\s*\Z| (?:if|or|and) ", tail))
-    names_a_secret = bool(_words(value) & {*_VAGUE, *_PASSWORDS})
-    return (
-        is_argument or names_a_secret or (b" = " in label and not value.islower()) or b"_" in value
-    )
+    if re.search(rb"[0-9]", value):
+        return False
+    if is_argument or re.search(rb"[.:>]", name[0]):
+        return True
+    if label.rstrip().endswith(b":"):  # a line of YAML, unless this is a type or the name again
+        is_type = value.endswith((b"Str", b"String", b"Type", b"Field", b"Key", b"Token"))
+        return is_type or set(_words(value)) <= set(_words(label))
+    return names_a_secret or (b" = " in label and (b"_" in value or not value.islower()))
 
 
 def fits_name(label: bytes, value: bytes) -> bool:
     """The vaguer the name, the more the value itself has to look like a secret."""
-    words = _words(label)
-    if any(word.endswith(_PASSWORDS) for word in words):
+    in_order = _words(re.split(rb"[^\w-]", label, maxsplit=1)[0])
+    words = set(in_order)
+    if not any(map(_is_secret_word, words)) or in_order[-1] in _PROPERTIES:
+        return False
+    is_noise = len(value) >= 16 and b" " not in value and not reads_as_words(value)
+    if not (_is_secret_word(in_order[-1]) or is_variable_setting(label)):
+        # As in `passwordAdmin` or `key_events`, the name may be about something else altogether.
+        return is_noise or (_is_password(words) and bool(re.fullmatch(rb"\S*[0-9]\S*", value)))
+    if _is_password(words):
         is_sentence = value.count(b" ") > 4 or value.lower().startswith((b"the ", b"a ", b"an "))
         return not is_sentence and not value.rstrip().endswith(b":")
-    if words & _PUBLIC_KINDS or b" " in value:
+    if words & {b"public", b"pub"} or b" " in value:
         return False
-    if words & _RUN_TOGETHER or (words & _SECRET_KINDS and words & _VAGUE):
+    if words & (_RUN_TOGETHER | _SECRET_KINDS):
         return len(value) >= 6 or b"pass" in words
-    if not words & _VAGUE or value.isdigit():
-        return False
+    if words & _PLAIN_KINDS or value.isdigit():
+        return is_noise and is_variable_setting(label)
     if is_variable_setting(label):
         return len(value) >= 6
-    if not words & {b"key", b"pass", b"pwd"}:
+    if words & {b"token", b"credential", b"credentials"}:
         return len(value) >= 6 and not (value.isalpha() and reads_as_words(value))
-    return len(value) >= 16 and not reads_as_words(value) and not _HASH_OR_UUID.fullmatch(value)
+    return is_noise and not _HASH_OR_UUID.fullmatch(value)
 
 
 def is_variable_setting(label: bytes) -> bool:
@@ -102,5 +115,13 @@ def reads_as_words(value: bytes) -> bool:
     return in_words >= 0.75 * characters and characters >= 3.3 * len(runs)
 
 
-def _words(text: bytes) -> set[bytes]:
-    return {word.lower() for word in _WORD.findall(text)}
+def _words(text: bytes) -> list[bytes]:
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def _is_secret_word(word: bytes) -> bool:
+    return word.endswith(_PASSWORDS) or word in _VAGUE or word in _RUN_TOGETHER
+
+
+def _is_password(words: set[bytes]) -> bool:
+    return any(word.endswith(_PASSWORDS) for word in words)

@@ -57,7 +57,7 @@ def _loader() -> threading.Thread:
 @functools.cache
 def _load() -> "Scanner":
     # Only a terminal command has anyone listening; the worker's stderr goes nowhere.
-    news = "Compiling the rules that find secrets. This takes a few seconds, once.\n"
+    news = "Loading the rules that find secrets. The first time takes a few seconds.\n"
     explanation = threading.Timer(_SLOW_SECONDS, sys.stderr.write, [news])
     explanation.start()
     try:
