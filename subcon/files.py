@@ -68,16 +68,14 @@ def read_json_object(path: Path) -> dict[str, object]:
         value = json.loads(data) if data.strip() else {}
     except json.JSONDecodeError as error:
         raise SubconError(
-            f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Repair or remove it."
+            f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Repair it."
         ) from None
     except UnicodeDecodeError:
         raise SubconError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (RecursionError, ValueError):
         raise SubconError(f"{path} holds JSON that is too large to read. Repair it.") from None
     if not isinstance(value, dict):
-        raise SubconError(
-            f"{path} must hold a JSON object, starting at line 1. Repair or remove it."
-        )
+        raise SubconError(f"{path} must hold a JSON object, starting at line 1. Repair it.")
     return value
 
 

@@ -132,6 +132,7 @@ SETTINGS = (
 class Settings(NamedTuple):
     origins: Mapping[str, str]  # for each setting that was given: its variable, or "config.json"
     problems: Mapping[str, str]  # for each setting that was given wrongly: what to tell the user
+    unreadable: str | None = None  # why it is unknown which projects are excluded
     mode: Mode = "whisper"
     recall: bool = True
     briefing: bool = True
@@ -164,12 +165,19 @@ class Settings(NamedTuple):
 
 
 def load_settings(home: Home) -> Settings:
-    """Read the environment over config.json.
+    """The settings, for anything that captures or sends, which must know what is excluded."""
+    settings = read_settings(home)
+    if settings.unreadable:
+        raise SubconError(settings.unreadable)
+    return settings
 
-    A wrong value is recorded in `problems`, so that hooks can go on. Not knowing which projects
-    are excluded is the exception: that raises, because nothing may be captured until it is known.
-    """
-    saved = read_json_object(home.config_file)
+
+def read_settings(home: Home) -> Settings:
+    """Read the environment over config.json. Nothing raises, so that a hook can go on."""
+    try:
+        saved, unreadable = read_json_object(home.config_file), None
+    except (SubconError, OSError) as error:
+        saved, unreadable = {}, str(error)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     storable = {setting.name for setting in SETTINGS if setting.stored}
@@ -187,11 +195,9 @@ def load_settings(home: Home) -> Settings:
             values[setting.name] = setting.parse(raw)
         except ValueError as wanted:
             problems[setting.name] = f"{source} must be {wanted}."
-    if "exclude" in problems:
-        raise SubconError(problems["exclude"])
     if "tools" in problems:
         values["tools"] = "off"
-    return Settings(origins, problems, **values)
+    return Settings(origins, problems, unreadable or problems.get("exclude"), **values)
 
 
 def _unknown(name: str, config_file: Path) -> str:

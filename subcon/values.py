@@ -26,23 +26,24 @@ class Message(NamedTuple):
 
 
 class AgentRef(NamedTuple):
-    """Which agent, on which server."""
+    """Which agent, on which server. For `claude`, that is its config folder if not the usual."""
 
     server: str
     id: str
 
     @property
     def is_letta(self) -> bool:
-        return self != CLAUDE
+        return self.id != CLAUDE
 
     def __str__(self) -> str:
         if not self.is_letta:
-            return "the claude agent"
+            return f"the claude agent of {self.server}" if self.server else "the claude agent"
         name = "the default agent" if self.id == DEFAULT_AGENT else self.id
         return f"{name} at {self.server}"
 
 
-CLAUDE = AgentRef("", "claude")
+CLAUDE = "claude"
+ABOUT = "/about:"  # joins an entry's id to that of a summary which ends at that entry
 DEFAULT_AGENT = "default"  # stands in for the id until the worker has created the agent
 
 

@@ -117,7 +117,7 @@ def test_only_letta_cloud_has_a_web_link():
 @pytest.mark.parametrize(
     ("trouble", "message"),
     [
-        (lambda fake: setattr(fake, "key", "other"), "refused the key"),
+        (lambda fake: setattr(fake, "key", "other"), "needs a key"),
         (lambda fake: fake.stop(), "Cannot reach"),
         (lambda fake: fake.agents.clear(), "may have been deleted"),
         (lambda fake: fake.fail("send", 402), "no credit"),

@@ -150,7 +150,7 @@ def test_a_call_is_ended_at_its_deadline(tmp_path, claude, monkeypatch):
     monkeypatch.setattr(backend, "CALL_SECONDS", 0.5)
     claude.returns(sleep=600)
     with scratch_store(tmp_path / "none") as store:
-        agent = backend.ClaudeAgent(store, Settings({}, {}, claude_command=str(claude.program)))
+        agent = backend.ClaudeAgent(store, Settings({}, {}, claude_command=str(claude.program)), 1)
         with pytest.raises(AgentError, match="no answer"):
             agent.send(Turn("", "", "shop", None))
 
@@ -193,3 +193,39 @@ def test_forget_reaches_the_blocks_and_their_history(user, claude):
     user.run("forget", "--project", ".", "--yes")
     assert memory(user) == {"user_preferences": "Likes tabs"}
     assert b"pnpm" not in user.stored_bytes()
+
+
+def test_forgetting_within_one_project_leaves_the_others_blocks(user, claude):
+    blog = user.new_project("blog")
+    claude.answers(project_context="Zebra is the client")
+    for project in (user.project, blog):
+        user.session(project=project).turn("We use pnpm")
+    user.run("forget", "--project", ".", "--match", "zebra", "--yes")
+    assert (memory(user), memory(user, cwd=blog)) == (
+        {},
+        {"project_context": "Zebra is the client"},
+    )
+
+
+@pytest.mark.parametrize("difference", ["project", "account"])
+def test_a_turn_goes_only_through_its_own_projects_and_accounts_claude(user, claude, difference):
+    if difference == "project":
+        work = user.session(project=user.new_project("work"), SUBCON_BACKGROUND="off")
+    else:
+        work = user.session(CLAUDE_CONFIG_DIR=str(user.folder / "work"), SUBCON_BACKGROUND="off")
+    work.turn("confidential merger")
+    user.session().turn("We use pnpm")
+
+    (call,) = claude.calls()
+    assert "confidential" not in call["prompt"]
+
+
+def test_a_correction_in_plain_words_is_not_small_talk(user, claude):
+    user.session().turn("don't do that again")
+    assert len(claude.calls()) == 1
+
+
+def test_a_missing_program_is_a_problem_at_once(user):
+    user.env["SUBCON_CLAUDE_COMMAND"] = "/no/such/claude"
+    assert "Cannot find" in user.run("agents", "use", "claude").stderr
+    assert "Cannot find" in str(user.status()["problems"])

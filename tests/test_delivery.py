@@ -273,3 +273,47 @@ def test_sending_much_history_shows_its_cost_and_asks_first(user, fake, peer, ag
     assert (fake.requests, user.status()["pending"]) == ([], 0)
     user.run("sync", "--all", "--send", "--yes")
     assert len(peer.prompts(agent)) == 11
+
+
+def test_redirecting_one_projects_turns_leaves_another_projects_alone(user, fake, peer, agent):
+    theirs = fake.add_agent()
+    fake.fail("send", 429, retry_after=600, times=2)
+    user.session(project=user.new_project("work"), LETTA_AGENT_ID=theirs).turn("confidential")
+    user.session().start()
+    user.run("sync", "--retry", "--agent", agent, status=1)
+    assert peer.prompts(agent) == []
+
+
+def test_a_session_that_keeps_failing_does_not_hold_up_the_others(user, peer, agent):
+    poisoned = user.session()
+    poisoned.turn("poison", script({"status": 500}))
+    user.session(project=user.new_project("blog")).turn("healthy")
+
+    assert peer.prompts(agent) == ["healthy"]
+    assert user.status()["pending"] == 2
+
+
+def test_a_rejection_that_mentions_credit_is_still_parked(user, fake, agent):
+    fake.fail("send", 422, detail="cannot take: add a credit card form")
+    user.session().turn("one")
+    assert user.status()["parked"] == 2
+
+
+def test_a_project_that_cannot_take_the_map_still_has_its_turns_delivered(user, peer, agent):
+    (user.project / ".letta").symlink_to("nowhere")
+    session = user.session()
+    session.turn("one")
+    session.turn("two")
+
+    assert (peer.prompts(agent), len(peer.conversations(agent))) == (["one", "two"], 1)
+    assert session.prompt().message.count("cannot be written") == 1
+
+
+def test_a_turn_that_ends_during_a_question_is_delivered_after_it(user, fake, peer, agent):
+    def stop_meanwhile():
+        user.session().turn("meanwhile")
+
+    fake.fail("send", action=stop_meanwhile)
+    user.run("agents", "ask", "anything?")
+    user.settle()
+    assert peer.prompts(agent) == ["meanwhile"]

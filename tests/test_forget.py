@@ -49,6 +49,7 @@ def test_conditions_select_and_combine(user):
     old, new = (user.past_session("plain", date=date) for date in ("2020-01-01", "2026-01-01"))
     old_blog = user.past_session("plain", project=blog, date="2020-01-01")
     mention = user.past_session("plain", "About Project X-1", project=blog)
+    user.run("sync", "--all")
 
     def forgotten(*arguments):
         return user.json("forget", "--yes", *arguments)["forgotten"]
@@ -66,6 +67,7 @@ def test_nothing_is_erased_without_consent_or_a_selection(user):
     user.run("forget", "--yes", status=2)
     user.run("forget", "--match", " ", "--yes", status=2)
     user.run("forget", "", "--yes", status=1)
+    user.run("sync", "--all")
     assert user.found("zebra") == [session.name]
 
 
@@ -77,3 +79,43 @@ def test_forgetting_a_fork_names_the_session_that_holds_their_shared_turns(user)
 
     assert parent.name in user.run("forget", fork.name, "--yes").stderr
     assert (user.found("zebra"), user.found("giraffe")) == ([parent.name], [])
+
+
+def test_a_session_that_has_only_just_opened_is_not_old(user):
+    session = user.session()
+    session.start()
+    assert user.json("forget", "--before", "30d", "--yes")["forgotten"] == []
+    session.turn("giraffe")
+    assert user.found("giraffe") == [session.name]
+
+
+def test_what_a_forgotten_session_says_later_does_not_return_through_a_fork(user):
+    doomed = user.session()
+    doomed.turn("zebra")
+    user.run("forget", doomed.name, "--yes")
+    doomed.turn("zebra again")
+    doomed.fork().turn("giraffe")
+    assert user.found("giraffe")
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_a_summary_in_another_sessions_file_titles_a_session_and_goes_with_it(user):
+    doomed, other = user.session(), user.session()
+    doomed.write("user", "Look at this", uuid="leaf")
+    other.write("summary", "", uuid=None, summary="Zebra plans", leafUuid="leaf")
+    user.run("sync", "--all")
+    assert user.json("search", "look")[0]["title"] == "Zebra plans"
+
+    user.run("forget", doomed.name, "--yes")
+    (user.state / "journal.db").rename(user.folder / "before.db")
+    user.run("sync", "--all")
+    assert b"zebra" not in (user.stored_bytes() + (user.folder / "before.db").read_bytes()).lower()
+
+
+def test_a_dry_run_lists_sessions_and_neither_erases_nor_imports(user):
+    session = user.past_session("zebra plans", date="2026-01-02")
+    listing = user.run("forget", "--match", "zebra", "--dry-run").stderr
+    assert f"{session.name[:8]}  2026-01-02  shop  zebra plans" in listing
+    assert user.found("zebra") == []
+    user.run("sync", "--all")
+    assert user.found("zebra") == [session.name]

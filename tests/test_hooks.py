@@ -10,6 +10,8 @@ from contextlib import closing
 import pytest
 
 from subcon import log
+from subcon.errors import StoreDamagedError
+from subcon.store.database import open_store
 from tests.support.peer import script
 from tests.support.user import SAMPLES, Output, User
 
@@ -136,9 +138,24 @@ def test_a_read_only_store_is_reported(user):
     assert "permissions" in session.prompt().message
 
 
-def test_a_home_that_cannot_be_written_gets_silence(user):
+def test_a_home_that_cannot_be_written_is_reported_when_a_session_starts(user):
     user.state.write_text("a file where the folder should be")
-    assert [user.session().hook(event).raw for event in EVENTS] == [""] * 4
+    start, *others = (user.session().hook(event) for event in EVENTS)
+    assert "cannot be captured" in start.message
+    assert [output.raw for output in others] == [""] * 3
+
+
+def test_a_process_that_still_holds_a_former_store_cannot_condemn_the_new_one(user):
+    user.session().turn("one")
+    store = user.state / "journal.db"
+    with pytest.raises(StoreDamagedError), open_store(store) as former:  # noqa: PT012
+        store.rename(user.folder / "former.db")
+        user.run("sync")
+        (user.folder / "former.db").write_bytes(b"junk" * 5000)
+        former.execute("SELECT * FROM blocks")
+
+    user.run("sync")
+    assert not list(user.state.glob("journal.db.damaged-*"))
 
 
 def test_a_store_from_a_newer_version_is_left_alone_and_reported_once(user):

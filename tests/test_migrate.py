@@ -30,8 +30,8 @@ def test_a_map_is_backed_up_and_upgraded_and_a_second_run_changes_nothing(
     original = path.read_bytes()
 
     assert user.run("migrate").stdout.splitlines() == [
-        "file\tlegacy\tkept\trecreated\tcurrent\tfailed",
-        ".letta/claude/conversations.json\t2\t1\t1\t1\t0",
+        "project\tlegacy\tkept\trecreated\tcurrent\tfailed",
+        ".\t2\t1\t1\t1\t0",
     ]
     assert json.loads(path.read_bytes())["current"] == current
     assert [backup.read_bytes() for backup in path.parent.glob("*.backup-*")] == [original]
@@ -89,6 +89,13 @@ def test_a_damaged_map_is_named_and_left_and_the_others_go_on(user, agent):
     assert f"{damaged} is not valid JSON at line 3" in user.run("migrate", status=1).stderr
     assert list(damaged.parent.iterdir()) == [damaged]
     assert "agentId" in sound.read_text()
+
+
+def test_another_json_file_is_not_taken_for_a_map(user, fake, agent):
+    file = user.project / "package.json"
+    file.write_text('{"name": "shop"}')
+    assert "not a conversation map" in user.run("migrate", file, status=1).stderr
+    assert (snapshot(user.project), fake.requests) == ({file: b'{"name": "shop"}'}, [])
 
 
 def test_a_rate_limit_is_waited_out(user, fake, agent):

@@ -71,3 +71,35 @@ def test_excluding_a_project_holds_back_what_it_still_owes(user, fake, peer, age
 
     assert "excluded" in user.run("sync", status=1).stderr
     assert peer.prompts(agent) == ["giraffe"]
+
+
+def test_off_mode_holds_while_the_config_is_broken(user, peer, agent):
+    session = user.session()
+    session.turn("before")
+    (user.state / "config.json").write_text("{,")
+    off_turn(session, "zebra")
+    (user.state / "config.json").unlink()
+    user.run("sync")
+    assert peer.prompts(agent) == ["before"]
+
+
+def test_a_later_summary_cannot_retell_off_mode_turns(user, peer, agent):
+    session = user.session()
+    off_turn(session, "zebra")
+    session.start("resume")
+    session.write("user", "Earlier: zebra", isCompactSummary=True)
+    session.write("ai-title", "", aiTitle="All about zebra")
+    session.turn("after")
+
+    assert "withheld" in peer.received(agent)[0][1]
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_a_fork_in_off_mode_does_not_hide_its_parents_turns(user):
+    parent = user.past_session("giraffe")
+    fork = user.session(LETTA_MODE="off")
+    fork.start("fork")
+    fork.transcript.write_bytes(parent.transcript.read_bytes())
+    fork.turn("zebra")
+    user.run("sync", "--all")
+    assert (user.found("giraffe"), user.found("zebra")) == ([parent.name], [])

@@ -1,4 +1,5 @@
 import random
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -153,3 +154,22 @@ def test_the_briefing_stays_within_its_size_and_is_silent_without_history(user, 
     assert "Guidance" in context
     assert "<session" in context
     assert len(context[context.index("<subcon_briefing>") :]) <= 2000
+
+
+def test_a_rare_identifier_made_of_common_words_is_recalled(user):
+    earlier = user.past_session("What does get_project_display_name return?", "The shortest path.")
+    add_filler(user, 20)
+    user.run("sync", "--all")
+    output = user.session().prompt("refactor get_project_display_name")
+    assert [excerpt.get("session") for excerpt in excerpts(output)] == [earlier.name]
+
+
+def test_the_briefing_leaves_out_commands_and_thanks_and_names_a_command_that_can_be_run(user):
+    user.past_session("[Image #1] Fix the margin", "Fixed.", "Thanks!", "Glad to.", "/exit")
+    user.past_session("/model")
+    user.run("sync", "--all")
+    context = user.session(PATH="/usr/bin:/bin").start().context
+
+    (recap,) = ElementTree.fromstring(f"<all>{context}</all>")[0]
+    assert recap.text == "\nAbout: Fix the margin\nEnded: Glad to.\n"
+    assert shutil.which(recap.tail.split()[-3], path="/usr/bin:/bin")

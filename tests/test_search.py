@@ -138,3 +138,9 @@ def test_an_interrupted_import_is_finished_by_the_next_and_a_third_adds_nothing(
     user.run("sync", "--all")
     assert user.status()["messages"] == 800
     assert user.json("sync", "--all")["messages"] == 0
+
+
+def test_a_mistyped_option_is_not_taken_for_a_word(user, history):
+    session = history("Run it with --limt")
+    assert "Did you mean --limit?" in user.run("search", "--limt", "3", "zebra", status=2).stderr
+    assert session in user.run("search", "--", "--limt").stdout

@@ -53,6 +53,7 @@ def test_resuming_sends_exactly_the_turn_that_the_plugin_had_not(
 
     assert peer.received(plugin_agent) == UNSENT_TURN
     assert len(peer.documents(plugin_agent)) == 1
+    assert user.conversation_map().with_name(".gitignore").exists()
     assert (list(fake.agents), user.conversation_map().read_bytes()) == ([plugin_agent], before)
 
 

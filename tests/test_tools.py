@@ -71,6 +71,7 @@ def test_time_and_output_are_bounded(user, call, monkeypatch):
     os.mkfifo(user.project / "pipe")
 
     assert "Stopped after" in call("Grep", pattern="^(a|aa)+$").text
+    assert not call("Grep", pattern="(?R)").ok
     assert not call("Grep", pattern="((a{1000}){1000}){1000}").ok
     assert len(call("Read", file_path="big.txt", limit=5000).text) < RESULT_CHARACTERS + 20
     assert not call("Read", file_path="pipe").ok

@@ -19,9 +19,9 @@ from subcon.markup import escape, one_line
 from subcon.processes import run_bounded
 from subcon.redaction.redact import redact, redact_all
 from subcon.settings import Settings
-from subcon.store import agents, blocks
+from subcon.store import blocks
 from subcon.store.database import Store
-from subcon.values import CLAUDE, Block
+from subcon.values import Block
 
 CALL_SECONDS = 180
 LIMITS = {
@@ -107,10 +107,10 @@ class _Result(Struct):
 
 
 class ClaudeAgent:
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, agent: int) -> None:
         self._store = store
         self._settings = settings
-        self._id = agents.ensure(store, CLAUDE).id
+        self._id = agent
 
     def blocks(self, project: str) -> list[Block]:
         saved = dict(blocks.read(self._store, self._id, project))
@@ -171,15 +171,15 @@ class ClaudeAgent:
         return result.structured_output, tokens
 
     def _command(self) -> list[str]:
-        program = shutil.which(self._settings.claude_command)
-        if program is None:
-            raise RefusedError(
-                f"Cannot find `{self._settings.claude_command}`. Name the program with"
-                " `subcon config set claude_command PATH`.",
-                lasting=True,
-            )
         return [
-            *(program, "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
+            *(
+                find_program(self._settings),
+                "-p",
+                "--safe-mode",
+                "--tools",
+                "",
+                "--no-session-persistence",
+            ),
             *("--model", self._settings.claude_model, "--system-prompt", _SYSTEM),
             *("--output-format", "json", "--json-schema", json.dumps(_SCHEMA)),
         ]
@@ -190,6 +190,16 @@ class ClaudeAgent:
             kept.pop("ANTHROPIC_API_KEY", None)  # it would be billed in place of the user's plan
         # Without this, `@path` in a transcript sends that file to the model.
         return kept | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+
+
+def find_program(settings: Settings) -> str:
+    if program := shutil.which(settings.claude_command):
+        return program
+    raise RefusedError(
+        f"Cannot find `{settings.claude_command}`. Name the program with"
+        " `subcon config set claude_command PATH`.",
+        lasting=True,
+    )
 
 
 def _parse(output: bytes) -> _Result:

@@ -11,11 +11,17 @@ from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.markup import clean
 from subcon.settings import load_settings
-from subcon.values import CLAUDE, AgentRef
+from subcon.values import CLAUDE, DEFAULT_AGENT, AgentRef
 
 
 def _root() -> str:
     return project_of(current_folder())
+
+
+def _announce_default() -> None:
+    agent = services.agent_choice.choose_agent(find_home(), valid_settings(), _root()).agent
+    if agent and agent.id == DEFAULT_AGENT:
+        say(f"Creating {agent}.")
 
 
 @click.group("agents", invoke_without_command=True)
@@ -31,6 +37,8 @@ def command(ctx: click.Context, as_json: bool) -> None:
     """
     if not ctx.invoked_subcommand:
         ctx.invoke(list_command, as_json=as_json)
+    elif as_json:
+        ctx.default_map = {ctx.invoked_subcommand: {"as_json": True}}
 
 
 @command.command("list")
@@ -47,7 +55,7 @@ def list_command(as_json: bool) -> None:
         show_json([agent._asdict() for agent in listed])
         return
     rows = [("*" if agent.active else "", agent.id, agent.name, agent.model) for agent in listed]
-    show_table(("", "id", "name", "model"), rows)
+    show_table(("", "id", "name", "model"), rows, unbroken=("id", "model"))
     if valid_settings().server is None:
         say("For Letta agents, set LETTA_API_KEY or LETTA_BASE_URL.")
 
@@ -82,7 +90,9 @@ def show(as_json: bool) -> None:
 @click.argument("agent", shell_complete=complete_agents)
 @click.option("--project", is_flag=True, help="For this project only.")
 def use(agent: str, project: bool) -> None:
-    """Choose the agent: a Letta id or name, `claude`, `none`, or `default` to drop the choice.
+    """Choose the agent.
+
+    AGENT is a Letta agent's id or name, `claude`, `none`, or `default` to drop the choice.
 
     \b
     Example:
@@ -99,7 +109,7 @@ def use(agent: str, project: bool) -> None:
     settings = load_settings(home)
     active = services.agent_choice.choose_agent(home, settings, _root())
     click.echo(wrapped(services.agent_choice.describe(chosen if saved else active.agent)))
-    if chosen == CLAUDE:
+    if agent == CLAUDE:
         payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
         click.echo(
             wrapped(
@@ -107,6 +117,8 @@ def use(agent: str, project: bool) -> None:
                 f" {settings.daily_cap} a day at most. `subcon status` shows what has been used."
             )
         )
+        if problem := services.health.claude_problem(settings):
+            say(problem)
     if saved and active.agent != chosen:
         say(f"In this project that choice is overridden: {active.problem or active.reason}")
 
@@ -181,6 +193,7 @@ def memory(label: str | None, edit: str | None, undo: str | None, as_json: bool)
     """
     if edit and undo:
         raise click.UsageError("Give --edit or --undo, not both.")
+    _announce_default()
     if edit:
         is_changed = run_task(
             lambda w: services.agent_memory.edit_memory(w, _root(), edit, click.edit)
@@ -214,6 +227,9 @@ def ask_command(text: tuple[str, ...], as_json: bool) -> None:
     Example:
       subcon agents ask "what is still open in this project?"
     """
+    if not "".join(text).strip():
+        raise click.BadParameter("give a question.", param_hint="TEXT")
+    _announce_default()
     replies = run_task(
         lambda workspace: services.questions.ask(workspace, current_folder(), " ".join(text))
     )

@@ -5,8 +5,9 @@ import click
 
 from subcon.cli.options import json_option
 from subcon.cli.terminal import say, show_json, show_table
-from subcon.core.config_file import set_setting, show_settings, unset_setting
+from subcon.core.config_file import set_setting, show_setting, show_settings, unset_setting
 from subcon.home import find_home
+from subcon.markup import clean
 from subcon.settings import SETTINGS, load_settings
 
 
@@ -35,8 +36,20 @@ def command(ctx: click.Context, as_json: bool) -> None:
         show_json([setting._asdict() for setting in shown])
     else:
         rows = [(s.name, _plain(s.value), s.origin, s.meaning) for s in shown]
-        show_table(("name", "value", "origin", "meaning"), rows)
+        show_table(("name", "value", "origin", "meaning"), rows, unbroken=("name", "origin"))
     settings.require_valid()
+
+
+@command.command("get")
+@click.argument("name", shell_complete=_complete)
+def get_command(name: str) -> None:
+    """Print one setting's value.
+
+    \b
+    Example:
+      subcon config get mode
+    """
+    click.echo(clean(_plain(show_setting(load_settings(find_home()), name).value)))
 
 
 @command.command("set")

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,8 +9,9 @@ import click
 
 from subcon.cli import services
 from subcon.cli.options import FOLDER, complete_sessions, json_option, moment, run_task, yes_option
-from subcon.cli.terminal import confirm, count, say, show_json, wrapped
-from subcon.core.projects import project_of
+from subcon.cli.terminal import confirm, count, say, show_json
+from subcon.core.projects import project_name, project_of
+from subcon.markup import one_line
 
 if TYPE_CHECKING:
     from subcon.core.forgetting import Plan, Request
@@ -28,6 +30,7 @@ _LISTED = 10
     help="Sessions last used before a date, or an age (30d).",
 )
 @click.option("--match", metavar="TEXT", help="Sessions that hold this text, in any letter case.")
+@click.option("--dry-run", is_flag=True, help="Only list the sessions.")
 @yes_option
 @json_option
 def command(
@@ -35,6 +38,7 @@ def command(
     project: Path | None,
     before: float | None,
     match: str | None,
+    dry_run: bool,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -55,26 +59,38 @@ def command(
     request = services.forgetting.Request(
         sessions, project_of(project) if project else None, before, match
     )
-    plan = run_task(partial(_forget, request, yes), strict=False)
+    plan = run_task(partial(_forget, request, yes, dry_run), strict=False)
     if as_json:
-        show_json(
-            {"forgotten": [session.name for session in plan.sessions], "shared_with": plan.sharing}
-        )
+        names = [session.name for session in plan.sessions]
+        show_json({"forgotten": names, "shared_with": plan.sharing, "dry_run": dry_run})
     else:
-        click.echo(wrapped(f"Forgot {count(len(plan.sessions), 'session')}."))
+        click.echo(
+            f"{'Would forget' if dry_run else 'Forgot'} {count(len(plan.sessions), 'session')}."
+        )
     if plan.sharing:
-        say(f"Turns from before a fork belong to {', '.join(plan.sharing)}, and stay with it.")
+        say(f"Turns from before a fork stay in {', '.join(plan.sharing)} until you forget that.")
     say("An agent's own memory is separate. Edit it with `subcon agents memory --edit LABEL`.")
 
 
-def _forget(request: Request, yes: bool, workspace: Workspace) -> Plan:
+def _forget(request: Request, yes: bool, dry_run: bool, workspace: Workspace) -> Plan:
     plan = services.forgetting.plan_forgetting(workspace, request)
+    if dry_run:
+        _list(plan)
+        return plan
     if not plan.is_empty and not yes:
-        for session in plan.sessions[:_LISTED]:
-            say(f"  {session.name[:8]}  {session.title}")
+        _list(plan, _LISTED)
+        if len(plan.sessions) > _LISTED:
+            say(f"  and {len(plan.sessions) - _LISTED:,} older; --dry-run lists them all")
         parts = [count(len(plan.sessions), "session")]
-        parts += ["the notes that concern them"] if plan.touches_notes else []
+        parts += ["the matching notes"] if plan.touches_notes else []
         parts += ["the damaged stores that were set aside"] if plan.set_aside_files else []
         confirm(f"Erase {' and '.join(parts)} for good?", yes=False)
     services.forgetting.forget(workspace, plan)
     return plan
+
+
+def _list(plan: Plan, most: int | None = None) -> None:
+    for session in plan.sessions[::-1][:most]:
+        date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
+        start = f"  {session.name[:8]}  {date}  {one_line(project_name(session.root), 20)}  "
+        say(start + one_line(session.title, 78 - len(start)))

@@ -93,10 +93,10 @@ def run() -> None:
 def _explain(error: Exception) -> str:
     from subcon.home import find_home
     from subcon.log import log_failure, start_log
-    from subcon.markup import one_line
+    from subcon.markup import clean, one_line
 
     if isinstance(error, SubconError):
-        return one_line(str(error), 2000)
+        return clean(str(error))
     if isinstance(error, OSError):
         return one_line(
             f"{error.filename}: {error.strerror}." if error.filename else str(error), 2000

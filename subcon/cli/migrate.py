@@ -11,7 +11,6 @@ import click
 from subcon.cli import services
 from subcon.cli.options import complete_agents, json_option, valid_settings, yes_option
 from subcon.cli.terminal import confirm, count, progress, say, show_json, show_table
-from subcon.core.projects import current_folder
 from subcon.home import find_home
 
 if TYPE_CHECKING:
@@ -57,7 +56,8 @@ def command(
     places = list(paths)
     if all_projects or not paths:
         places += services.map_search.places_to_search(settings, all_projects=all_projects)
-    reports = [services.migration.survey(path) for path in services.map_search.find_maps(places)]
+    found = services.map_search.search(places)
+    reports = [services.migration.survey(path) for path in found.maps]
     unreadable = [report for report in reports if report.error]
     legacy = sum(report.legacy for report in reports)
     if legacy and recreate and not dry_run:
@@ -73,11 +73,7 @@ def command(
             for report in reports:
                 migration.run(report, lambda: on_progress(next(done), legacy))
     _show(reports, dry_run, as_json)
-    folders = [
-        *(places if paths or all_projects else [current_folder()]),
-        *(services.map_search.project_folder(r.file) for r in reports),
-    ]
-    for file in services.claude_md.files_with_section(folders):
+    for file in found.claude_mds:
         _offer_cleaning(file, can_ask=sys.stdin.isatty(), yes=yes, dry_run=dry_run)
     ctx.exit(1 if (unreadable if dry_run else any(report.error for report in reports)) else 0)
 
@@ -87,10 +83,8 @@ def _show(reports: list[Report], dry_run: bool, as_json: bool) -> None:
     if as_json:
         show_json({"dry_run": dry_run, **totals, "files": [asdict(report) for report in reports]})
     elif reports:
-        rows = [
-            (_short(report.file), *(getattr(report, c) for c in _COLUMNS)) for report in reports
-        ]
-        show_table(("file", *_COLUMNS), rows + [("total", *totals.values())] * (len(rows) > 1))
+        rows = [_row(report) for report in reports]
+        show_table(("project", *_COLUMNS), rows + [("total", *totals.values())] * (len(rows) > 1))
     else:
         say("No conversation maps were found.")
     for error in dict.fromkeys(report.error for report in reports if report.error):
@@ -99,8 +93,12 @@ def _show(reports: list[Report], dry_run: bool, as_json: bool) -> None:
         say("This was a dry run, so nothing was changed.")
 
 
-def _short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+def _row(report: Report) -> tuple[object, ...]:
+    folder = services.map_search.project_folder(report.file)
+    name = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    if report.error and not report.legacy:
+        return (name, *["-"] * (len(_COLUMNS) - 1), "damaged")
+    return (name, *(getattr(report, column) for column in _COLUMNS))
 
 
 def _offer_cleaning(file: Path, *, can_ask: bool, yes: bool, dry_run: bool) -> None:
@@ -109,4 +107,4 @@ def _offer_cleaning(file: Path, *, can_ask: bool, yes: bool, dry_run: bool) -> N
         backup = services.claude_md.remove_section(find_home(), file)
         say(f"Removed it. The old file is kept as {backup}.")
     elif not can_ask:
-        say("`subcon migrate --yes` removes it.")
+        say("Run this again with --yes to remove it.")

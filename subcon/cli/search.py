@@ -1,4 +1,6 @@
 import re
+import sys
+from difflib import get_close_matches
 from pathlib import Path
 
 import click
@@ -39,20 +41,33 @@ def command(
       subcon search "why did we drop redis"
       subcon search --all-projects --since 2w ECONNRESET
     """
+    _refuse_mistyped_options(query)
     root = None if all_projects else project_of(project or current_folder())
     hits, roots = services.search.search(find_home(), " ".join(query), root, since, limit)
     if as_json:
         show_json([hit._asdict() for hit in hits])
         return
     if not hits:
-        remedy = "`subcon sync --all` imports history." if all_projects else "Try --all-projects."
-        say(f"Nothing found{f' in {root}' if root else ''}. {remedy}")
+        say(f"Nothing found in {root}. Try --all-projects." if root else "Nothing found.")
     for number, hit in enumerate(hits):
         if number:
             click.echo()
         click.echo(styled(hit.title or "(no title)", "bold"))
         click.echo(styled(f"  {hit.date}  {project_name(hit.project)}  {hit.session_id}", "dim"))
         click.echo(_highlighted(wrapped(hit.excerpt, "  "), roots))
+
+
+def _refuse_mistyped_options(query: tuple[str, ...]) -> None:
+    ctx = click.get_current_context()
+    if query == ("-h",):
+        click.echo(ctx.get_help())
+        ctx.exit()
+    options = [name for param in ctx.command.params for name in param.opts if name[0] == "-"]
+    for word in query if "--" not in sys.argv else ():
+        if re.fullmatch(r"--[a-z-]{2,}", word):
+            longer = [option for option in options if option.startswith(word)]
+            for option in longer or get_close_matches(word, options, cutoff=0.8):
+                ctx.fail(f"Did you mean {option}? To search for {word}, put -- before it.")
 
 
 def _highlighted(text: str, roots: set[str]) -> str:

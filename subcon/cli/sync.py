@@ -28,7 +28,7 @@ _TURNS_WITHOUT_ASKING = 10
     "--agent",
     metavar="ID",
     shell_complete=complete_agents,
-    help="With --retry: send what is owed to this agent.",
+    help="With --retry: send what this project owes to this agent.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what would be stored and sent.")
 @yes_option
@@ -72,7 +72,8 @@ def command(
     _tell(report, dry_run)
     if as_json:
         show_json(_as_json(report))
-    ctx.exit(1 if report.captured.problems or (report.left and not dry_run) else 0)
+    is_unfinished = (report.left and not dry_run) or (send and report.has_no_agent)
+    ctx.exit(1 if report.captured.problems or is_unfinished else 0)
 
 
 @dataclass
@@ -102,6 +103,8 @@ def _tell(report: Report, dry_run: bool) -> None:
     say(f"{'Would capture' if dry_run else 'Captured'} {messages} from {sessions}.")
     for problem in report.captured.problems:
         say(problem)
+    if report.has_no_agent:
+        say("No agent is active, so nothing was sent. Choose one with `subcon agents use`.")
     for former, number in report.moved.items():
         say(f"Took over {count(number, 'message')} from {former}.")
     if report.turns:

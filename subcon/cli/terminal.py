@@ -63,7 +63,9 @@ def show_fields(fields: Sequence[tuple[str, str]]) -> None:
         click.echo(styled(name.ljust(width), "bold") + text[width:])
 
 
-def show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def show_table(
+    headings: Sequence[str], rows: Sequence[Sequence[object]], unbroken: Sequence[str] = ()
+) -> None:
     """A table on a terminal; in a pipe, a line of tab-separated cells for each row."""
     cells = [[" ".join(clean(str(cell)).split()) for cell in row] for row in (headings, *rows)]
     if not sys.stdout.isatty():
@@ -72,8 +74,7 @@ def show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     from rich.console import Console
     from rich.table import Column, Table
 
-    # An id that is folded cannot be copied.
-    columns = (Column(h.upper(), overflow="fold", no_wrap=h == "id") for h in headings)
+    columns = (Column(h.upper(), overflow="fold", no_wrap=h in unbroken) for h in headings)
     table = Table(*columns, box=None, pad_edge=False)
     for row in cells[1:]:
         table.add_row(*row)

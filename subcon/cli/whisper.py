@@ -9,11 +9,12 @@ from subcon.cli import services
 from subcon.cli.highlighting import highlighted
 from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, valid_settings
 from subcon.cli.terminal import say, show_json
-from subcon.core.projects import current_folder, project_of
+from subcon.core.projects import current_folder, is_excluded, project_of
 from subcon.home import find_home
 
 if TYPE_CHECKING:
     from subcon.core.whispers import Moment
+    from subcon.settings import Settings
 
 
 @click.command("whisper")
@@ -43,10 +44,21 @@ def command(prompt: str, session_id: str, project: Path | None, as_json: bool) -
 
 
 def show_preview(moment: Moment, as_json: bool) -> None:
-    context = services.whispers.preview(find_home(), valid_settings(), moment)
+    settings = valid_settings()
+    context = services.whispers.preview(find_home(), settings, moment)
     if as_json:
         show_json({"context": context})
     elif context:
         click.echo(highlighted(context, "xml"))
     else:
-        say("Nothing would be injected.")
+        say(f"Nothing would be injected{_cause(settings, moment)}.")
+
+
+def _cause(settings: Settings, moment: Moment) -> str:
+    if settings.mode == "off":
+        return ": the mode is off"
+    if is_excluded(settings.exclude, moment.folder, moment.root):
+        return ": this project is excluded"
+    if moment.kind == "prompt":
+        return "" if settings.recall else ": recall is off"
+    return "" if settings.briefing else ": the briefing is off"

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subcon.core import letta_setup, plugin
-from subcon.core.agent_choice import choose_agent, web_link
-from subcon.core.channels import Channel, open_channel, sender_lock
+from subcon.core.agent_choice import choose_agent, claude_agent, web_link
+from subcon.core.channels import Channel, between_turns, open_channel
 from subcon.core.projects import is_excluded, project_of
 from subcon.core.workspace import Workspace
-from subcon.errors import SubconError
+from subcon.errors import MissingError, SubconError
 from subcon.settings import AGENT_ID_FORM, Settings, is_agent_id
 from subcon.store import agents, attachments, sessions
 from subcon.store.agents import AgentState
@@ -35,10 +35,9 @@ def list_agents(workspace: Workspace, root: str) -> list[Listed]:
     settings = workspace.settings
     active = choose_agent(workspace.home, settings, root).agent
     listed = []
-    if active == CLAUDE or not settings.server:
-        listed.append(
-            Listed(CLAUDE.id, "your claude command", settings.claude_model, active == CLAUDE)
-        )
+    is_claude = active == claude_agent()
+    if is_claude or not settings.server:
+        listed.append(Listed(CLAUDE, "your claude command", settings.claude_model, is_claude))
     if settings.server:
         found = letta_setup.connect(settings).agents()
         with transaction(workspace.store):
@@ -52,17 +51,20 @@ def list_agents(workspace: Workspace, root: str) -> list[Listed]:
 
 def find_agent(settings: Settings, name: str) -> AgentRef:
     """The agent that an id, a name or `claude` stands for."""
-    if name == CLAUDE.id:
-        return CLAUDE
+    if name == CLAUDE:
+        return claude_agent()
     server = letta_setup.connect(settings)
     if is_agent_id(name):
-        return AgentRef(server.connection.url, server.agent(name.lower()).id)
+        try:
+            return AgentRef(server.connection.url, server.agent(name.lower()).id)
+        except MissingError:
+            raise SubconError(f"There is no {name}. `subcon agents list` shows the ids.") from None
     every = server.agents()
     found = [agent for agent in every if agent.name == name]
     found = found or [agent for agent in every if agent.name.casefold() == name.casefold()]
     if len(found) > 1:
-        candidates = ", ".join(f"{agent.id} ({agent.model})" for agent in found)
-        raise SubconError(f"{len(found)} agents are named {name!r}: {candidates}. Give the id.")
+        candidates = "".join(f"\n  {agent.id}  {agent.model}" for agent in found)
+        raise SubconError(f"{len(found)} agents are named {name!r}. Give the id:{candidates}")
     if not found:
         raise SubconError(
             f"No agent is named {name!r}, and an id looks like {AGENT_ID_FORM}."
@@ -97,7 +99,7 @@ def open_session(workspace: Workspace, name: str, folder: Path) -> Opened:
         session = sessions.ensure(store, name, root, str(folder))
         sessions.move(store, session, root, str(folder))
         attachments.attach(store, session.id, state.id, settings.letta_home, time.time())
-    with workspace.lock(sender_lock(state)):
+    with between_turns(workspace, state, root):
         channel.prepare(apply_settings=True)
         conversation = channel.conversation_for(sessions.get(store, session.id)).id or None
     return Opened(name, state.ref.id, conversation, web_link(state.ref, conversation))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from subcon.core import plugin
 from subcon.errors import SubconError
 from subcon.files import read_json_object
-from subcon.home import Home
+from subcon.home import Home, claude_config_dir
 from subcon.settings import LETTA_CLOUD, Settings, is_agent_id
 from subcon.values import CLAUDE, DEFAULT_AGENT, AgentRef, Destination
 
@@ -51,6 +51,12 @@ def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
     return Choice(default, "subcon's default agent for this server")
 
 
+def claude_agent() -> AgentRef:
+    """Each Claude Code config folder is an account of its own, with its own turns and notes."""
+    folder = claude_config_dir()
+    return AgentRef("" if folder == Path.home() / ".claude" else str(folder), CLAUDE)
+
+
 def default_agents_file(home: Home) -> Path:
     return home.state / "default-agents.json"
 
@@ -68,7 +74,7 @@ def describe(agent: AgentRef | None) -> str:
     """Where transcripts go, as the user is told."""
     if agent is None:
         return "Transcripts stay on this machine."
-    if agent == CLAUDE:
+    if not agent.is_letta:
         return "Redacted transcripts go to Anthropic through your `claude` command, on your plan."
     return f"Redacted transcripts go to {agent}."
 
@@ -83,7 +89,7 @@ def web_link(agent: AgentRef | None, conversation: str | None = None) -> str | N
 
 def _named(choice: str, reason: str, server: str | None) -> Choice:
     if choice in ("none", "claude"):
-        return Choice(CLAUDE if choice == "claude" else None, reason)
+        return Choice(claude_agent() if choice == CLAUDE else None, reason)
     if server is None:
         return Choice(None, reason, f"To reach {choice}, set LETTA_API_KEY or LETTA_BASE_URL.")
     return Choice(AgentRef(server, choice), reason)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from subcon.backends.claude import ClaudeAgent
 from subcon.core.agent_admin import active_channel
-from subcon.core.channels import sender_lock
+from subcon.core.channels import between_turns
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.files import write_atomic
@@ -29,7 +29,7 @@ def edit_memory(
         return False
     after = Block(label, redact(edited).strip())
     try:
-        with workspace.lock(sender_lock(state)):
+        with between_turns(workspace, state, root):
             if _labelled(channel.agent.blocks(root), label) != before:
                 raise SubconError(f"The agent changed {label} while you were editing it.")
             channel.agent.write_block(root, after)
@@ -46,7 +46,7 @@ def undo_memory(workspace: Workspace, root: str, label: str) -> Block:
     if not isinstance(channel.agent, ClaudeAgent):
         raise SubconError("Only the claude agent's blocks have a history. Use --edit.")
     _labelled(channel.agent.blocks(root), label)
-    with workspace.lock(sender_lock(state)), transaction(workspace.store):
+    with between_turns(workspace, state, root), transaction(workspace.store):
         restored = channel.agent.undo(root, label)
     if restored is None:
         raise SubconError(f"{label} has no edit to take back.")

@@ -33,6 +33,8 @@ def _why(workspace: Workspace, state: agents.AgentState, owed: outbox.Backlog) -
     store, settings = workspace.store, workspace.settings
     waiting = list(sessions.some(store, outbox.waiting_sessions(store, state.id)))
     if not workspace.can_reach(state.ref):
+        if not state.ref.is_letta:
+            return f"Only a shell with the same CLAUDE_CONFIG_DIR can reach {state.ref}."
         return (
             f"This shell has no key for {state.ref.server}. Run `subcon sync` with that"
             " server's LETTA_BASE_URL and LETTA_API_KEY."
@@ -45,6 +47,10 @@ def _why(workspace: Workspace, state: agents.AgentState, owed: outbox.Backlog) -
         return plugin.STILL_ENABLED
     if any(workspace.excludes(session) for session in waiting):
         return "Their project is excluded now. `subcon forget --project DIR` erases them."
+    setbacks = outbox.setbacks(store, state.id)
+    for session in waiting:
+        if session.id in setbacks:
+            return f"Session {session.name} keeps failing. {setbacks[session.id].problem}"
     if agents.usage_today(store).turns >= settings.daily_cap:
         return notices.cap_reached(settings)
     return None

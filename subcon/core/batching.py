@@ -6,15 +6,15 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from subcon.core.projects import project_name
-from subcon.core.vocabulary import is_topical
+from subcon.core.vocabulary import is_small_talk
 from subcon.store import outbox
 from subcon.store.database import Store
 from subcon.store.sessions import Session
-from subcon.store.words import query_words
 from subcon.transcript import documents
 from subcon.values import Message, ToolMode
 
 _SHORT_REPLY = 300
+_MOST_TRIVIAL = 50
 
 
 class Load(NamedTuple):
@@ -59,15 +59,14 @@ def count_batches(session: Session, messages: Iterable[Message]) -> int:
 
 
 def is_trivial(store: Store, agent: int, session: Session) -> bool:
-    """Is all that waits small talk, such as "thanks" and a short reply?"""
-    return all(
-        _is_small_talk(owed.message) for owed in outbox.waiting(store, agent, session.id, 50)
-    )
+    """Is all that waits a little small talk, such as "thanks" and a short reply?"""
+    waiting = outbox.waiting(store, agent, session.id, _MOST_TRIVIAL)
+    return len(waiting) < _MOST_TRIVIAL and all(_is_slight(owed.message) for owed in waiting)
 
 
-def _is_small_talk(message: Message) -> bool:
+def _is_slight(message: Message) -> bool:
     if message.kind == "prompt":
-        return not any(map(is_topical, query_words(message.text[:1000])))
+        return is_small_talk(message.text)
     return message.kind in ("reply", "thinking", "notice") and len(message.text) < _SHORT_REPLY
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from subcon.core.marks import load_marks, mark_off_stretches
+from subcon.core.marks import load_marks, mark_stretches
+from subcon.core.off_mode import all_stretches
 from subcon.core.projects import is_excluded, project_of
 from subcon.core.transcripts import stamp_of
 from subcon.core.workspace import Workspace
@@ -114,16 +115,24 @@ def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> in
     """Returns how many bytes of transcript that has dealt with."""
     size = sum(piece.size for piece in pieces)
     # Marks are read after the transcripts, so they cover a session that was turned off meanwhile.
-    mark_off_stretches(workspace, {piece.source.session: piece.source.path for piece in pieces})
-    marks = load_marks(workspace.home)
+    paths = {piece.source.session: piece.source.path for piece in pieces}
+    mark_stretches(workspace, all_stretches(workspace.home), paths)
+    marks, tainted = load_marks(workspace.home), sessions.tainted(workspace.store)
     pieces = [piece for piece in pieces if piece.source.session not in marks.sessions]
-    allowed = [[m for m in piece.messages if m.entry not in marks.entries] for piece in pieces]
+    allowed = []
+    for piece in pieces:
+        messages, is_tainted = marks.screen(piece.messages, piece.source.session in tainted)
+        allowed.append(messages)
+        if is_tainted:
+            tainted.add(piece.source.session)
     finished = iter(finish([message for messages in allowed for message in messages]))
 
     store = workspace.store
     with transaction(store):
         for piece, messages in zip(pieces, allowed, strict=True):
             session = sessions.ensure(store, piece.source.session, piece.root, piece.folder)
+            if session.name in tainted:
+                sessions.taint(store, session.id)
             added = journal.append(store, session, list(islice(finished, len(messages))))
             sessions.save_progress(store, session.id, piece.progress)
             if added and (destination := piece.source.destination):

@@ -6,8 +6,9 @@ from pathlib import Path
 from subcon.core.agent_choice import with_default_id
 from subcon.core.capture import LOCK, Captured, Source, capture, saved_cursor
 from subcon.core.handover import hand_over
-from subcon.core.marks import load_marks, mark_off_stretches
+from subcon.core.marks import load_marks, mark_stretches
 from subcon.core.notes import Note, all_notes
+from subcon.core.off_mode import Stretch, all_stretches
 from subcon.core.projects import is_excluded
 from subcon.core.refill import refill_if_new
 from subcon.core.transcripts import locate, stamp_of
@@ -15,7 +16,7 @@ from subcon.core.workspace import Workspace
 from subcon.store import agents, attachments, sessions
 from subcon.store.attachments import Attachment
 from subcon.store.database import transaction
-from subcon.transcript.anchor import anchor_at, fingerprint
+from subcon.transcript.anchor import Anchor, anchor_at, fingerprint
 from subcon.transcript.reader import Cursor, Reader
 from subcon.values import Destination
 
@@ -30,7 +31,6 @@ def catch_up(workspace: Workspace, root: str | None = None) -> Captured:
     while True:
         with workspace.lock(LOCK):
             refill_if_new(workspace)
-            mark_off_stretches(workspace, {})
             awaited = _one_pass(workspace, captured, whole_turns=root is not None)
         if not any(root in (None, note.root) for note in awaited):
             return captured
@@ -44,6 +44,13 @@ def _one_pass(workspace: Workspace, captured: Captured, whole_turns: bool) -> li
     stamps = sessions.stamps(workspace.store)
     attached = attachments.by_session_name(workspace.store)
     forgotten = load_marks(workspace.home).sessions
+    # What is said in a forgotten session later must not come in through a fork of it either.
+    resumed = [
+        Stretch(note.session, note.transcript, Anchor(), forgotten[note.session], by_clock=True)
+        for note in notes
+        if note.session in forgotten
+    ]
+    mark_stretches(workspace, [*all_stretches(workspace.home), *resumed], {})
     awaited = []
     for note in notes:
         if note.session in forgotten or is_excluded(

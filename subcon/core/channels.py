@@ -9,10 +9,11 @@ from typing import Protocol
 from subcon.backends.agent import Agent
 from subcon.backends.claude import ClaudeAgent
 from subcon.core import conversations, letta_setup
+from subcon.core.wake import wake_worker
 from subcon.core.workspace import Workspace
 from subcon.errors import AgentError, MissingError, RejectedError
 from subcon.redaction.redact import redact_all
-from subcon.store import agents, attachments, blocks, inbox
+from subcon.store import agents, attachments, blocks, inbox, outbox
 from subcon.store.agents import AgentState
 from subcon.store.attachments import Conversation
 from subcon.store.database import transaction
@@ -46,6 +47,19 @@ def open_channel(workspace: Workspace, state: AgentState) -> Channel:
 def sender_lock(state: AgentState) -> str:
     """Two turns at once on one agent would lose each other's memory edits."""
     return f"agent-{zlib.crc32(str(state.ref).encode()):x}"
+
+
+@contextmanager
+def between_turns(workspace: Workspace, state: AgentState, root: str) -> Iterator[None]:
+    """Have the agent to oneself, for something other than delivery."""
+    try:
+        with workspace.lock(sender_lock(state)):
+            yield
+    finally:
+        # A worker that found the lock taken has left its work to the holder, which was us.
+        has_turns = outbox.waiting_sessions(workspace.store, state.id)
+        if has_turns and state.ref.is_letta and workspace.settings.background:
+            wake_worker(workspace.home, root)
 
 
 class LettaChannel:
@@ -107,7 +121,7 @@ class ClaudeChannel:
 
     def __init__(self, workspace: Workspace, state: AgentState) -> None:
         self._store, self._state = workspace.store, state
-        self.agent = ClaudeAgent(workspace.store, workspace.settings)
+        self.agent = ClaudeAgent(workspace.store, workspace.settings, state.id)
 
     def prepare(self, *, apply_settings: bool) -> None:
         agents.set_name(self._store, self._state.id, "subcon")

@@ -24,10 +24,16 @@ def show_settings(settings: Settings) -> list[Shown]:
         value = getattr(settings, setting.name)
         if setting.name == "api_key" and value:
             value = "(set)"
+        if setting.name in settings.problems:
+            value = "(invalid)"
         origin = settings.origins.get(setting.name, "default")
         return Shown(setting.name, value, origin, setting.variable, setting.meaning)
 
     return list(map(shown, SETTINGS))
+
+
+def show_setting(settings: Settings, name: str) -> Shown:
+    return show_settings(settings)[SETTINGS.index(_named(name))]
 
 
 def set_setting(home: Home, name: str, words: Sequence[str]) -> Setting:

@@ -29,8 +29,8 @@ class ConversationMap:
         match self._data.get(session):
             case {"conversationId": str(conversation), "agentId": str(agent)} if agent:
                 return Entry(conversation, agent)
-            case str(conversation) | {"conversationId": str(conversation)} if conversation:
-                return Entry(conversation, None)
+            case str(conversation) | {"conversationId": str(conversation)}:
+                return Entry(conversation, None) if conversation.startswith("conv-") else None
         return None
 
     def entries(self) -> dict[str, Entry]:

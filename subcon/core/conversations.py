@@ -40,8 +40,9 @@ def resolve(
     store = workspace.store
     folder, *strays = state_folders(workspace, session)
     known = attachments.conversation(store, session.id, agent.id)
+    attachment = attachments.get(store, session.id)
     # What is still owed to a session's former agent must leave the map to its present one.
-    is_current = attachments.get(store, session.id).agent in (None, agent.id)
+    is_current = attachment.agent in (None, agent.id)
     created: list[str] = []
 
     def create() -> Entry:
@@ -59,10 +60,8 @@ def resolve(
         if is_current:
             log.info("Session %s changes from %s to %s.", session.name, entry.agent, agent.ref.id)
             _remember_former(workspace, session, agent.ref.server, entry)
-        # `known` is newer than the map if that could not be written.
-        entry = (
-            None if not known or _is_writable(session, folder) else Entry(known.id, agent.ref.id)
-        )
+        # Once resolved, `known` is newer than a map that could not be written.
+        entry = Entry(known.id, agent.ref.id) if known and attachment.resolved else None
     if entry is None or not (created or server.owner_of(entry.conversation)):
         entry = create()
 
@@ -70,26 +69,38 @@ def resolve(
         greeted = not created and journal.has_sent(store, session.id)
         known = Conversation(entry.conversation, greeted, memory if created else "")
         attachments.save_conversation(store, session.id, agent.id, known)
-    if is_current and entry != mapped and _is_writable(session, folder):
-        with conversation_map.editing(folder / FILE_NAME) as conversations:
-            conversations.put(session.name, entry)
+    if is_current and not (attachment.resolved and entry == mapped):
+        _write(workspace, session, folder / FILE_NAME, entry, tell=not attachment.resolved)
     attachments.mark_resolved(store, session.id, agent.id)
     return known
 
 
 def _mapped(workspace: Workspace, session: Session, path: Path) -> Entry | None:
+    with suppress(OSError):
+        try:
+            return ConversationMap(path).get(session.name)
+        except SubconError:
+            if aside := conversation_map.set_aside_if_damaged(path):
+                _tell(workspace, f"{path} could not be parsed, so it was moved to {aside.name}.")
+    return None
+
+
+def _write(workspace: Workspace, session: Session, path: Path, entry: Entry, tell: bool) -> None:
+    """The store knows the conversation too, so a project that cannot take the map stops nothing."""
+    if path.is_relative_to(session.folder) and not os.path.isdir(session.folder):
+        return  # a deleted project is not made again
     try:
-        return ConversationMap(path).get(session.name)
-    except OSError:
-        return None
-    except SubconError:
-        if _is_writable(session, path.parent) and (
-            aside := conversation_map.set_aside_if_damaged(path)
-        ):
-            news = f"{path} could not be parsed, so it was moved to {aside.name} and begun anew."
-            log.warning("%s", news)
-            inbox.post(workspace.store, "notice", [news])
-        return None
+        with conversation_map.editing(path) as conversations:
+            if conversations.get(session.name) != entry:
+                conversations.put(session.name, entry)
+    except (OSError, SubconError) as error:
+        if tell:
+            _tell(workspace, f"Turns are delivered, but {path} cannot be written: {error}")
+
+
+def _tell(workspace: Workspace, news: str) -> None:
+    log.warning("%s", news)
+    inbox.post(workspace.store, "notice", [news])
 
 
 def _strayed(session: Session, folders: list[Path]) -> Entry | None:
@@ -108,10 +119,3 @@ def _remember_former(workspace: Workspace, session: Session, server: str, entry:
         attachments.save_conversation(
             store, session.id, former, Conversation(entry.conversation, True)
         )
-
-
-def _is_writable(session: Session, folder: Path) -> bool:
-    """A read-only or deleted project must not hold up its turns, nor be created again."""
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
-    is_deleted = folder.is_relative_to(session.folder) and not os.path.isdir(session.folder)
-    return not is_deleted and nearest.is_dir() and os.access(nearest, os.W_OK)

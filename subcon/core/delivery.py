@@ -7,76 +7,72 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from subcon.backends.agent import Outcome, Turn
 from subcon.backends.principles import SILENCE
-from subcon.core import batching, plugin
+from subcon.core import batching
+from subcon.core.agent_choice import with_default_id
 from subcon.core.channels import Channel, open_channel, sender_lock
 from subcon.core.handover import hand_over
 from subcon.core.letta_setup import real_agent
 from subcon.core.projects import checkout_of
+from subcon.core.schedule import Schedule, backoff
 from subcon.core.tools.toolbox import Toolbox
 from subcon.core.whispers import flag_waiting, post_reply
 from subcon.core.workspace import Workspace
 from subcon.errors import AgentError, RefusedError, RejectedError
 from subcon.redaction.redact import redact_all
 from subcon.store import agents, attachments, inbox, outbox, sessions
-from subcon.store.agents import AgentState
 from subcon.store.database import transaction
 from subcon.store.outbox import Batch
 from subcon.store.sessions import Session
 from subcon.values import DEFAULT_AGENT, AgentRef, Destination
 
 STALE_SECONDS = 300
-_LONGEST_BACKOFF = 900
 _WORTH_WAITING = 10  # a worker sits out the rest of a backoff that is no longer than this
-_RECENT_SECONDS = 86400
 
 log = logging.getLogger(__name__)
 
-OnTurn = Callable[[str, list[str]], None]  # the session, and what the agent said
+
+class Errand(NamedTuple):
+    """On whose behalf a delivery runs."""
+
+    chosen: AgentRef | None  # the agent that the model settings are meant for
+    root: str | None = None  # a hook's project; a terminal has none, and ignores any backoff
+    on_turn: Callable[[str, list[str]], None] = lambda session, replies: None
 
 
-def deliver(
-    workspace: Workspace,
-    agent: AgentRef,
-    *,
-    is_chosen: bool,
-    now: bool = False,
-    on_turn: OnTurn = lambda session, replies: None,
-) -> None:
-    """Serve an agent until nothing is due. A failure is recorded, not raised.
-
-    `is_chosen` says that the settings are meant for this agent and not for its successor.
-    `now` ignores backoff and batching, and waits for another sender to finish.
-    """
-    while True:
-        sender = _Sender(workspace, agents.ensure(workspace.store, agent), is_chosen, now, on_turn)
-        if not sender.has_work():
-            return
-        with workspace.lock(
-            sender_lock(sender.state), wait=now or agent.id == DEFAULT_AGENT
-        ) as held:
+def deliver(workspace: Workspace, agent: AgentRef, errand: Errand) -> None:
+    """Serve an agent until nothing is due. A failure is recorded, not raised."""
+    while (sender := _Sender(workspace, agent, errand)).has_work():
+        # A worker can leave its work to the lock's holder only if that one will see it and do it.
+        can_leave = errand.root and agent.is_letta and agent.id != DEFAULT_AGENT
+        with workspace.lock(sender_lock(sender.state), wait=not can_leave) as held:
             if not held or not (served := sender.run()):
                 return
-        # A worker that found the lock taken has left its work to us, so look once more.
-        agent = served
+        agent = served  # look once more, for what others have left to us
 
 
 class _Sender:
-    def __init__(
-        self, workspace: Workspace, state: AgentState, is_chosen: bool, now: bool, on_turn: OnTurn
-    ) -> None:
-        self.state = state
-        self._workspace, self._store = workspace, workspace.store
-        self._is_chosen, self._now, self._on_turn = is_chosen, now, on_turn
+    def __init__(self, workspace: Workspace, agent: AgentRef, errand: Errand) -> None:
+        self.state = agents.ensure(workspace.store, agent)
+        self._workspace, self._store, self._errand = workspace, workspace.store, errand
+        self._schedule = Schedule(workspace, self.state, errand.root)
+        chosen = errand.chosen and with_default_id(workspace.home, errand.chosen)
+        self._is_chosen = agent == chosen
 
     @cached_property
     def _channel(self) -> Channel:
         return open_channel(self._workspace, self.state)
 
     def has_work(self) -> bool:
-        if outbox.in_doubt(self._store, self.state.id) or self._next_due() or self._unresolved():
+        schedule = self._schedule
+        if (
+            outbox.in_doubt(self._store, self.state.id)
+            or schedule.next_due()
+            or schedule.unresolved()
+        ):
             return True
         has_copy = self.state.refreshed > 0 and self._is_chosen
         is_stale = abs(time.time() - self.state.refreshed) > STALE_SECONDS
@@ -85,10 +81,10 @@ class _Sender:
     def run(self) -> AgentRef | None:
         """Returns the agent to look at next, or None after a failure."""
         self.state = agents.ensure(self._store, self.state.ref)  # the last holder may have failed
-        backoff = 0 if self._now else self.state.retry_at - time.time()
-        if backoff > _WORTH_WAITING:
+        wait = self.state.retry_at - time.time() if self._errand.root else 0
+        if wait > _WORTH_WAITING:
             return None
-        time.sleep(max(0, backoff))
+        time.sleep(max(0, wait))
         try:
             if self.state.ref.id == DEFAULT_AGENT:
                 return real_agent(self._workspace, self.state.ref)
@@ -103,41 +99,15 @@ class _Sender:
         self._channel.prepare(apply_settings=self._is_chosen)
         for batch in outbox.in_doubt(self._store, self.state.id):
             self._recover(batch)
-        while due := self._next_due():
-            self._send(*due)
-        for session in self._unresolved():
+        while due := self._schedule.next_due():
+            try:
+                self._send(*due)
+            except AgentError as error:
+                outbox.record_setback(self._store, due.session.id, self.state.id, str(error))
+                raise
+        for session in self._schedule.unresolved():
             self._channel.conversation_for(session)
             self._flag_memory(session)
-
-    def _may_send(self, session: Session) -> bool:
-        if self._workspace.excludes(session):
-            return False
-        return not (self.state.ref.is_letta and plugin.is_enabled(session.folder))
-
-    def _unresolved(self) -> list[Session]:
-        if not self.state.ref.is_letta:
-            return []
-        ids = attachments.unresolved(self._store, self.state.id, time.time() - _RECENT_SECONDS)
-        return list(filter(self._may_send, sessions.some(self._store, ids)))
-
-    def _next_due(self) -> tuple[Session, list[Session]] | None:
-        """The session that has waited longest, and those whose small talk may ride along."""
-        store, agent = self._store, self.state.id
-        if agents.usage_today(store).turns >= self._workspace.settings.daily_cap:
-            return None
-        waiting = filter(
-            self._may_send, sessions.some(store, outbox.waiting_sessions(store, agent))
-        )
-        if self.state.ref.is_letta:
-            return next(((session, []) for session in waiting), None)
-        # The user's own plan pays for each call, so small talk is not worth one by itself.
-        trivial = {session: batching.is_trivial(store, agent, session) for session in waiting}
-        for session in trivial:
-            if self._now or not trivial[session]:
-                return session, [
-                    s for s in trivial if trivial[s] and s != session and s.root == session.root
-                ]
-        return None
 
     def _send(self, session: Session, riders: list[Session]) -> None:
         store, agent = self._store, self.state.id
@@ -199,7 +169,7 @@ class _Sender:
         log.info("Sent %d messages of session %s to %s.", count, session.name, self.state.ref)
         if replies:
             flag_waiting(self._workspace.home, session.name)
-        self._on_turn(session.name, replies)
+        self._errand.on_turn(session.name, replies)
         self._channel.copy_memory()
         self._flag_memory(session)
 
@@ -216,7 +186,7 @@ class _Sender:
 
     def _back_off(self, error: AgentError) -> None:
         failures = agents.ensure(self._store, self.state.ref).failures
-        delay = max(error.retry_after, min(2 ** min(failures + 1, 20), _LONGEST_BACKOFF))
+        delay = max(error.retry_after, backoff(failures + 1))
         log.warning("%s The next try is in %d s or later.", error, delay)
         with transaction(self._store):
             if error.tokens:

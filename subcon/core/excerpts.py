@@ -32,17 +32,20 @@ def thread(said: Sequence[Said], hit: Said, roots: Collection[str]) -> list[Said
     for message in said:
         if message.kind == "prompt" or not turns:
             turns.append([])
-        if message.kind != "title":
+        is_command = message.kind == "prompt" and re.match(r"!|/\S+\Z", message.text)
+        if message.kind != "title" and (message == hit or not is_command):
             turns[-1].append(message)
     start = next((number for number, turn in enumerate(turns) if hit in turn), 0)
     kept = [turn for turn in turns[start : start + 1] if turn]
-    for turn in turns[start + 1 : start + _MOST_TURNS]:
+    for turn in filter(None, turns[start + 1 : start + _MOST_TURNS]):
         prompt = turn[0].text
         if len(prompt) > _FOLLOW_UP_CHARACTERS and not _count(prompt, roots):
             break
         kept.append(turn)
     prompts = [turn[0] for turn in kept if turn[0].kind == "prompt"]
-    endings = [turn[-1] for turn in reversed(kept) if turn[-1].kind == "reply"]
+    # A reply that ends in a colon only announces a tool call.
+    lasts = (turn[-1] for turn in reversed(kept))
+    endings = [last for last in lasts if last.kind == "reply" and not last.text.endswith(":")]
     first = [hit] if hit.kind != "title" else []
     return list(dict.fromkeys([*first, *endings[:1], *reversed(prompts), *endings[1:]]))
 
@@ -71,7 +74,9 @@ def near(message: Said, passage: int) -> str:
 
 def condense(text: str, roots: Collection[str], room: int) -> str:
     """A text on one line: whole if it fits, else its sentences that match or decide."""
-    sentences = [" ".join(part.split()) for part in re.split(r"(?<=[.!?。])\s+|\n", text[:6000])]
+    sentences = [
+        " ".join(part.split()) for part in re.split(r"(?<=[^\d][.!?。])\s+|\\?\n", text[:6000])
+    ]
     sentences = [sentence for sentence in sentences if sentence.strip("`")]
     if len(whole := " ".join(sentences)) <= room:
         return whole

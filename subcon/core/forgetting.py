@@ -1,16 +1,19 @@
 """Erasing sessions for good."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 from subcon.core.capture import LOCK
+from subcon.core.catch_up import catch_up
+from subcon.core.channels import sender_lock
 from subcon.core.history import import_all
 from subcon.core.marks import add_marks, load_marks
 from subcon.core.names import only_match
-from subcon.core.notes import remove_note
-from subcon.core.workspace import Workspace
-from subcon.store import erase, journal, sessions
-from subcon.store.database import set_aside_files, transaction
+from subcon.core.workspace import Workspace, in_rehearsal
+from subcon.store import agents, erase, journal, sessions
+from subcon.store.database import Store, set_aside_files, transaction
 from subcon.store.sessions import Session
 
 
@@ -23,16 +26,18 @@ class Request(NamedTuple):
     text: str | None = None
 
     @property
-    def whole_project(self) -> str | None:
-        return None if self.prefixes or self.before or self.text else self.root
+    def reaches_notes(self) -> bool:
+        """Blocks belong to no one session or date, so only a project or a text selects them."""
+        return not self.prefixes and self.before is None
 
 
 class Plan(NamedTuple):
     request: Request
     sessions: list[Session]
-    touches_notes: bool  # blocks and waiting whispers
+    entries: set[str]
+    touches_notes: bool
     set_aside_files: int
-    sharing: list[str]  # other sessions that hold turns which a doomed fork repeats
+    sharing: list[str]  # other sessions that hold some of the same turns, by way of a fork
 
     @property
     def is_empty(self) -> bool:
@@ -40,48 +45,59 @@ class Plan(NamedTuple):
 
 
 def plan_forgetting(workspace: Workspace, request: Request) -> Plan:
-    # What is not captured yet cannot be matched, and would arrive with the next import.
+    catch_up(workspace)
+    # A transcript that was never imported has to be matched too, or the next import would bring
+    # it in. Doing that on a copy stores nothing that the user has not asked to.
+    return in_rehearsal(workspace.home, workspace.settings, partial(_plan, request))
+
+
+def _plan(request: Request, workspace: Workspace) -> Plan:
     import_all(workspace)
     store = workspace.store
     doomed = sessions.matching(store, root=request.root, before=request.before)
     if request.prefixes:
         known = {session.name for session in sessions.matching(store)}
-        known |= load_marks(workspace.home).sessions
+        known.update(load_marks(workspace.home).sessions)
         names = {only_match(prefix, known) for prefix in request.prefixes}
         doomed = [session for session in doomed if session.name in names]
+    else:  # one that has only just opened would be silenced before it had said anything
+        doomed = [session for session in doomed if session.messages]
     if request.text:
         holders = journal.sessions_containing(store, request.text)
         doomed = [session for session in doomed if session.id in holders]
-    parents = {s.parent for s in doomed if s.parent} - {session.id for session in doomed}
+    entries = _entries(store, doomed)
+    sharing = journal.sessions_holding(store, entries) | {s.parent for s in doomed if s.parent}
     return Plan(
         request,
         doomed,
-        touches_notes=bool(
-            (request.text and erase.notes_mention(store, request.text))
-            or (request.whole_project and erase.has_project_notes(store, request.whole_project))
-        ),
+        entries,
+        touches_notes=request.reaches_notes and erase.has_notes(store, request.root, request.text),
         set_aside_files=len(set_aside_files(workspace.home.journal)),
-        sharing=[session.name for session in sessions.some(store, parents)],
+        sharing=[s.name for s in sessions.some(store, sharing - {s.id for s in doomed})],
     )
 
 
 def forget(workspace: Workspace, plan: Plan) -> None:
     home, store, request = workspace.home, workspace.store, plan.request
-    with workspace.lock(LOCK):
+    with ExitStack() as locks:
+        for state in agents.every(store):
+            if request.reaches_notes and not state.ref.is_letta:
+                # A call that is under way would write back the blocks as it was given them.
+                locks.enter_context(workspace.lock(sender_lock(state)))
+        locks.enter_context(workspace.lock(LOCK))
+        stored = list(filter(None, (sessions.named(store, s.name) for s in plan.sessions)))
+        entries = plan.entries | _entries(store, stored)
         # Marks come first: if we are interrupted, nothing that was erased can be imported again.
-        entries = [
-            entry for session in plan.sessions for entry in journal.entries(store, session.id)
-        ]
         add_marks(home, [session.name for session in plan.sessions], entries)
         with transaction(store):
-            erase.erase_sessions(store, plan.sessions)
-            if request.text:
-                erase.erase_mentions(store, request.text)
-            if request.whole_project:
-                erase.erase_project_notes(store, request.whole_project)
-        for session in plan.sessions:
-            remove_note(home, session.name)
+            erase.erase_sessions(store, stored, entries)
+            if request.reaches_notes:
+                erase.erase_notes(store, request.root, request.text)
         # A damaged store cannot be edited reliably, so it goes whole.
         for file in set_aside_files(home.journal):
             file.unlink()
         erase.scrub(store)
+
+
+def _entries(store: Store, doomed: Sequence[Session]) -> set[str]:
+    return {entry for session in doomed for entry in journal.entries(store, session.id)}

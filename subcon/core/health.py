@@ -60,6 +60,17 @@ def examine(home: Home, folder: Path) -> Health:
     return health
 
 
+def claude_problem(settings: Settings) -> str | None:
+    """Why the claude agent could not run, as far as can be told without running it."""
+    from subcon.backends.claude import find_program  # most users never load that backend
+
+    try:
+        find_program(settings)
+    except SubconError as error:
+        return str(error)
+    return None
+
+
 def recent_log(home: Home, lines: int) -> list[str]:
     files = (home.log.with_name(f"{home.log.name}.1"), home.log)
     text = "".join(file.read_text("utf-8", "replace") for file in files if file.exists())
@@ -74,6 +85,8 @@ def _examine_settings(health: Health, home: Home, settings: Settings, folder: Pa
     if destination := choice.destination(settings):
         health.tools = destination.tools
     health.problems += filter(None, [*settings.problems.values(), choice.problem])
+    if choice.agent and not choice.agent.is_letta and (problem := claude_problem(settings)):
+        health.problems.append(problem)
     if plugin.is_enabled(str(folder)):
         health.problems.append(plugin.STILL_ENABLED)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from subcon.core.capture import LOCK, Captured, Source, capture
 from subcon.core.catch_up import catch_up
+from subcon.core.marks import load_marks
 from subcon.core.notes import read_note
 from subcon.core.transcripts import all_transcripts, stamp_of
 from subcon.core.workspace import Workspace
@@ -43,10 +44,10 @@ def _is_hooked(workspace: Workspace, path: Path) -> bool:
 
 
 def _changed(workspace: Workspace) -> Iterator[tuple[Path, int]]:
-    stamps = sessions.stamps(workspace.store)
+    stamps, forgotten = sessions.stamps(workspace.store), load_marks(workspace.home).sessions
     for path in all_transcripts():
         with suppress(FileNotFoundError):  # Claude Code deletes old transcripts as it starts
-            if stamps.get(path.stem) != stamp_of(path):
+            if path.stem not in forgotten and stamps.get(path.stem) != stamp_of(path):
                 yield path, path.stat().st_size
 
 

@@ -12,7 +12,7 @@ from typing import BinaryIO, Literal, NamedTuple
 import msgspec
 
 from subcon.core import plugin
-from subcon.core.marks import load_marks, off_entries
+from subcon.core.marks import Marks, load_marks, off_entries
 from subcon.core.names import known_sessions, only_match
 from subcon.core.projects import current_folder, project_name, project_of
 from subcon.core.transcripts import all_transcripts, identify, session_name
@@ -140,11 +140,10 @@ def _from_transcript(home: Home, path: Path, file: BinaryIO, selection: Selectio
     marks = load_marks(home)
     if session in marks.sessions:
         raise SubconError(f"Session {session} was forgotten, so no agent would get any of it.")
-    hidden = marks.entries | (off_entries(home, session, path) if path.is_file() else set())
+    marks.entries.update(off_entries(home, session, path) if path.is_file() else ())
 
-    selected: Chunks = (_after(selection.since, chunk) for chunk in chain([first], chunks))
-    if hidden:
-        selected = ([m for m in chunk if m.entry not in hidden] for chunk in selected)
+    screened = _screened(marks, chain([first], chunks))
+    selected: Chunks = (_after(selection.since, chunk) for chunk in screened)
     if selection.pending:
         folders = (plugin.state_folder(folder, selection.letta_home) for folder in reader.folders)
         selected = _unsent(home, session, root, plugin.cursor(session, folders), selected)
@@ -152,6 +151,13 @@ def _from_transcript(home: Home, path: Path, file: BinaryIO, selection: Selectio
         selected = read_ahead(selected, characters_in)
     finished = (finish(chunk, redacted=selection.redacted) for chunk in selected)
     return Inspection(session, project_name(root), finished, reader)
+
+
+def _screened(marks: Marks, chunks: Chunks) -> Chunks:
+    is_tainted = False
+    for chunk in chunks:
+        kept, is_tainted = marks.screen(chunk, is_tainted)
+        yield kept
 
 
 def _unsent(home: Home, name: str, root: str, plugin_cursor: int | None, chunks: Chunks) -> Chunks:

@@ -6,7 +6,8 @@ repeats its parent's entries under another session's name.
 
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -19,17 +20,35 @@ from subcon.files import private_opener
 from subcon.home import Home
 from subcon.store import sessions
 from subcon.transcript.reader import Cursor, Reader
+from subcon.values import ABOUT, Message
 
-_FINISHED = "finished"
+_FINISHED, _MISSING = "finished", "missing"
+_WITHHELD = "[withheld, as it covers turns that were off or forgotten]"
 
 
 class Marks(NamedTuple):
-    sessions: set[str]
+    sessions: dict[str, float]  # when each was forgotten
     entries: set[str]
+
+    def screen(self, messages: list[Message], is_tainted: bool) -> tuple[list[Message], bool]:
+        """The messages that may be kept, and whether the session has had any that may not.
+
+        From then on, the session's summaries and titles may retell those.
+        """
+        if not (self.entries or is_tainted):
+            return messages, False
+        kept = [m for m in messages if m.entry.partition(ABOUT)[0] not in self.entries]
+        if not (is_tainted := is_tainted or len(kept) < len(messages)):
+            return messages, False
+        return [
+            message._replace(text=_WITHHELD) if message.kind == "summary" else message
+            for message in kept
+            if message.kind != "title"
+        ], True
 
 
 def load_marks(home: Home) -> Marks:
-    marks = Marks(set(), set())
+    marks = Marks({}, set())
     if _file(home).exists():
         for line in _file(home).read_bytes().splitlines():
             try:
@@ -44,55 +63,58 @@ def load_marks(home: Home) -> Marks:
 def add_marks(home: Home, names: Collection[str], entries: Collection[str]) -> None:
     if names or entries:
         with open(_file(home), "ab", opener=private_opener) as file:
-            file.write(f"\n{json.dumps([list(names), list(entries)])}".encode())
+            file.write(
+                f"\n{json.dumps([dict.fromkeys(names, time.time()), list(entries)])}".encode()
+            )
             file.flush()
             os.fsync(file.fileno())
 
 
-def mark_off_stretches(workspace: Workspace, paths: Mapping[str, Path]) -> None:
-    """Mark what has been written in off mode since the last call. `paths` overrides the hooks'."""
-    stretches = all_stretches(workspace.home)
-    progress = sessions.off_progress(workspace.store) if stretches else {}
+def mark_stretches(
+    workspace: Workspace, stretches: Iterable[Stretch], paths: Mapping[str, Path]
+) -> None:
+    """Mark what has been written in them since the last call. `paths` overrides the hooks'."""
+    progress = sessions.off_progress(workspace.store)
     for stretch in stretches:
         key = f"{stretch.session} {stretch.start_time}"
         stamp, saved = progress.get(key, ("", b""))
         path = paths.get(stretch.session) or Path(stretch.transcript)
-        if stamp == _FINISHED or not (found := locate(path)):
+        if stamp == _FINISHED or (stamp == _MISSING and not path.exists()):
             continue
+        found = locate(path)
         # Taken before reading, so that what is appended meanwhile is noticed next time.
-        new_stamp = _FINISHED if stretch.end else stamp_of(found)
-        if new_stamp != stamp:
+        new_stamp = _MISSING if not found else _FINISHED if stretch.end else stamp_of(found)
+        if new_stamp == stamp:
+            continue
+        if found:
             cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor(stretch.start)
             with found.open("rb") as file:
                 reader, entries = _read(stretch, file, cursor)
                 add_marks(workspace.home, (), set(entries))
                 saved = msgspec.json.encode(reader.cursor())
-            sessions.save_off_progress(workspace.store, key, new_stamp, saved)
+        sessions.save_off_progress(workspace.store, key, new_stamp, saved)
 
 
 def off_entries(home: Home, session: str, path: Path) -> set[str]:
     """The entries of one transcript that were written in off mode. Changes nothing."""
-    own = (stretch for stretch in all_stretches(home) if stretch.session == session)
-    with path.open("rb") as file:
-        return {
-            entry for stretch in own for entry in _read(stretch, file, Cursor(stretch.start))[1]
-        }
+    entries: set[str] = set()
+    for stretch in all_stretches(home):
+        if stretch.session == session:
+            with path.open("rb") as file:
+                entries.update(_read(stretch, file, Cursor(stretch.start))[1])
+    return entries
 
 
 def _read(stretch: Stretch, file: BinaryIO, cursor: Cursor) -> tuple[Reader, Iterator[str]]:
     anchors = (stretch.start, cursor.anchor, stretch.end or stretch.start)
-    if all(anchor.holds_in(file) for anchor in anchors):
-        reader = Reader(file, cursor)
-        chunks = reader.chunks(until=stretch.end.offset if stretch.end else None)
-        return reader, (message.entry for chunk in chunks for message in chunk)
-    # The file was rewritten, so offsets mean nothing and the clock has to decide.
-    reader, end_time = Reader(file, Cursor()), stretch.end_time or float("inf")
-    return reader, (
-        message.entry
-        for chunk in reader.chunks()
-        for message in chunk
-        if not message.time or stretch.start_time <= message.time < end_time
-    )
+    is_intact = all(anchor.holds_in(file) for anchor in anchors)
+    reader = Reader(file, cursor if is_intact else Cursor())
+    chunks = reader.chunks(until=stretch.end.offset if stretch.end and is_intact else None)
+    messages = (message for chunk in chunks for message in chunk)
+    if stretch.by_clock or not is_intact:  # in a rewritten file, offsets mean nothing
+        end_time = stretch.end_time or float("inf")
+        messages = (m for m in messages if not m.time or stretch.start_time <= m.time < end_time)
+    return reader, (message.entry for message in messages)
 
 
 def _file(home: Home) -> Path:

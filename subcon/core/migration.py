@@ -47,6 +47,8 @@ def survey(path: Path) -> Report:
         entries = ConversationMap(path).entries().values()
     except (SubconError, OSError) as error:
         return Report(path, error=str(error))
+    if not entries and path.name != conversation_map.FILE_NAME:
+        return Report(path, error=f"{path} is not a conversation map.")
     legacy = sum(entry.agent is None for entry in entries)
     return Report(path, legacy=legacy, current=len(entries) - legacy)
 

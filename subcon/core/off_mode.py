@@ -21,12 +21,13 @@ class Stretch(NamedTuple):
     transcript: str
     start: Anchor
     start_time: float
+    by_clock: bool = False  # the start of the file is a copy of older turns, which were not off
     end: Anchor | None = None
     end_time: float | None = None
 
 
 def begin_stretch(
-    home: Home, session: str, transcript: Path, since: tuple[int, float] | None
+    home: Home, session: str, transcript: Path, since: tuple[int, float] | None, *, is_fork: bool
 ) -> None:
     """Mark a session as off: from now, or `since` an earlier offset and time."""
     stretches = _load(home.session_file(_FOLDER, session))
@@ -38,7 +39,8 @@ def begin_stretch(
     if since and start.offset:
         with transcript.open("rb") as file:
             start, start_time = anchor_at(file, min(since[0], start.offset)), since[1]
-    _save(home, [*stretches, Stretch(session, str(transcript), start, start_time)], transcript)
+    begun = Stretch(session, str(transcript), start, start_time, is_fork and not start.offset)
+    _save(home, [*stretches, begun], transcript)
 
 
 def end_stretch(home: Home, session: str, transcript: Path) -> None:
@@ -64,8 +66,8 @@ def _save(home: Home, stretches: list[Stretch], transcript: Path) -> None:
 def _load(file: Path) -> list[Stretch]:
     try:
         return [
-            Stretch(session, path, Anchor(*start), start_time, end and Anchor(*end), end_time)
-            for session, path, start, start_time, end, end_time in json.loads(file.read_bytes())
+            Stretch(session, path, Anchor(*start), began, by_clock, end and Anchor(*end), ended)
+            for session, path, start, began, by_clock, end, ended in json.loads(file.read_bytes())
         ]
     except FileNotFoundError:
         return []

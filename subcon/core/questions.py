@@ -6,7 +6,7 @@ from pathlib import Path
 
 from subcon.backends.agent import Turn
 from subcon.core.agent_admin import active_channel
-from subcon.core.channels import LettaChannel, sender_lock
+from subcon.core.channels import LettaChannel, between_turns
 from subcon.core.delivery import spoken
 from subcon.core.projects import checkout_of, project_name, project_of
 from subcon.core.tools.toolbox import Toolbox
@@ -28,7 +28,7 @@ def ask(workspace: Workspace, folder: Path, question: str) -> list[str]:
     state, channel = active_channel(workspace, root)
     text = documents.question(project_name(root), redact(question))
     tools = Toolbox(workspace.settings.tools, checkout_of(folder))
-    with workspace.lock(sender_lock(state)):
+    with between_turns(workspace, state, root):
         channel.prepare(apply_settings=True)
         with channel.throwaway_conversation() as conversation:
             outcome = channel.agent.send(

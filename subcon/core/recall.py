@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from subcon.core import excerpts
+from subcon.core.invocation import program
 from subcon.core.ranking import Match, Ranking, distinct_terms
 from subcon.core.relevance import is_relevant
 from subcon.core.vocabulary import is_ordinary, is_topical, root_of
-from subcon.markup import escape, quote
+from subcon.markup import escape, one_line, quote
 from subcon.store import inbox, index, journal, sessions
 from subcon.store.database import Store
 from subcon.store.index import Rows
@@ -21,10 +22,10 @@ _ROW_BUDGET = 8000
 _CANDIDATES = 6
 _MOST_SESSIONS = 3
 # A session that changes a decision seldom restates it in full, so it may match far less.
-_AS_GOOD, _LATER_AND_CLOSE = 0.7, 0.35
+_AS_GOOD, _LATER, _LATER_WITH_RARE_WORDS = 0.7, 0.6, 0.35
 _OPENING = (
     "<subcon_recall>\nFrom earlier sessions, newest first; where they differ, the newer one holds."
-    " Read one whole with `subcon inspect ID`.\n"
+    " Read one whole with `{} inspect ID`.\n"
 )
 _CLOSING = "</subcon_recall>"
 
@@ -93,7 +94,7 @@ def _in_context(store: Store, name: str) -> list[Rows]:
 
 def _echoes(match: Match, best: Match) -> bool:
     shared = [word for word in match.rows.keys() & best.rows.keys() if not is_ordinary(word)]
-    return len(shared) >= 2 and match.score >= _LATER_AND_CLOSE * best.score
+    return match.score >= best.score * (_LATER_WITH_RARE_WORDS if len(shared) >= 2 else _LATER)
 
 
 def _read(store: Store, match: Match, roots: set[str]) -> _Found:
@@ -107,7 +108,8 @@ def _read(store: Store, match: Match, roots: set[str]) -> _Found:
 
 def _compose(found: list[_Found], roots: set[str], shown: set[int]) -> Recollection:
     found = sorted(found, key=lambda item: (item.thread[0].time, item.session.id), reverse=True)
-    room = CHARACTERS - len(_OPENING) - len(_CLOSING)
+    opening = _OPENING.format(escape(program()))
+    room = CHARACTERS - len(opening) - len(_CLOSING)
     parts, used = [], []
     for left, (session, match, thread) in zip(range(len(found), 0, -1), found, strict=True):
         unseen = [message for message in thread if message.id not in shown]
@@ -118,8 +120,8 @@ def _compose(found: list[_Found], roots: set[str], shown: set[int]) -> Recollect
             parts.append(part)
             used += [message.id for message in unseen]
             room -= len(part)
-    titles = "; ".join(item.session.title or item.session.name for item in found)
-    return Recollection("".join((_OPENING, *parts, _CLOSING)), f"recalled: {titles}", used)
+    titles = "; ".join(one_line(item.session.title or item.session.name, 50) for item in found)
+    return Recollection("".join((opening, *parts, _CLOSING)), f"recalled: {titles}", used)
 
 
 def _excerpt(

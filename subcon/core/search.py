@@ -7,6 +7,7 @@ from subcon.core import excerpts
 from subcon.core.ranking import Match, Ranking, distinct_terms
 from subcon.core.vocabulary import GRAMMAR, root_of
 from subcon.home import Home
+from subcon.markup import one_line
 from subcon.store import index, journal, sessions
 from subcon.store.database import Store, existing_store
 from subcon.store.words import query_words
@@ -71,4 +72,6 @@ def _hit(
         text = excerpts.near(message, said.best)
     excerpt = excerpts.window(" ".join(text.split()), roots, _EXCERPT_CHARACTERS)
     date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
-    return Hit(session.name, date, session.root, session.title, excerpt, round(score, 2))
+    return Hit(
+        session.name, date, session.root, one_line(session.title, 78), excerpt, round(score, 2)
+    )

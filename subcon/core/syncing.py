@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 
 from subcon.core import batching
 from subcon.core.agent_admin import find_agent
-from subcon.core.agent_choice import choose_agent, with_default_id
+from subcon.core.agent_choice import choose_agent
 from subcon.core.backlog import Left, what_is_left
 from subcon.core.capture import LOCK, Captured, Source, capture
 from subcon.core.catch_up import catch_up
-from subcon.core.delivery import deliver
+from subcon.core.delivery import Errand, deliver
 from subcon.core.handover import hand_over, plugin_cursor
 from subcon.core.history import OnProgress, import_all
 from subcon.core.marks import load_marks
@@ -63,6 +63,7 @@ class Dialog(Protocol):
 class Report:
     captured: Captured
     moved: dict[str, int] = field(default_factory=dict)  # messages, by their former agent
+    has_no_agent: bool = False  # though sessions were chosen for sending
     turns: int = 0
     replies: list[tuple[str, str]] = field(default_factory=list)  # session and text
     left: list[Left] = field(default_factory=list)
@@ -85,6 +86,8 @@ def sync(workspace: Workspace, request: Request, dialog: Dialog) -> Report:
     if offers := _offers(workspace, chosen):
         dialog.approve(offers)
         _accept(workspace, offers)
+    elif chosen and not any(_destination(workspace, session) for session in chosen):
+        report.has_no_agent = True
     if request.retry:
         target = find_agent(workspace.settings, request.agent) if request.agent else None
         report.moved = _retry(workspace, target)
@@ -113,14 +116,18 @@ def _capture_files(
     return found
 
 
+def _destination(workspace: Workspace, session: Session) -> Destination | None:
+    choice = choose_agent(workspace.home, workspace.settings, session.root)
+    if choice.problem:
+        raise SubconError(choice.problem)
+    return choice.destination(workspace.settings)
+
+
 def _offers(workspace: Workspace, chosen: Iterable[Session]) -> list[Offer]:
     """What each session's own project's agent has not been sent."""
     found = []
     for session in dict.fromkeys(chosen):
-        choice = choose_agent(workspace.home, workspace.settings, session.root)
-        if choice.problem:
-            raise SubconError(choice.problem)
-        if destination := choice.destination(workspace.settings):
+        if destination := _destination(workspace, session):
             cursor = plugin_cursor(workspace, session)
             unsent = outbox.unsent(workspace.store, session.id, -1 if cursor is None else cursor)
             if turns := batching.count_batches(session, unsent):
@@ -136,22 +143,22 @@ def _accept(workspace: Workspace, accepted: Iterable[Offer]) -> None:
 
 
 def _retry(workspace: Workspace, target: AgentRef | None) -> dict[str, int]:
-    """Release parked batches, and owe them and the rest to `target`. Returns counts by old agent.
-
-    If several agents are owed something, only this project's share moves: one project's turns
-    must not reach another project's agent by way of a remedy.
-    """
-    store = workspace.store
+    """Release parked batches, and owe this project's to `target`. Returns counts by old agent."""
+    store, root = workspace.store, project_of(current_folder())
     moved = {}
     with transaction(store):
         outbox.unpark(store)
-        if target:
-            new = agents.ensure(store, target).id
-            owed = set(outbox.creditors(store)) - {new}
-            root = project_of(current_folder()) if len(owed) > 1 else None
-            for state in agents.every(store):
-                if state.id in owed and (count := outbox.reassign(store, state.id, new, root)):
-                    moved[str(state.ref)] = count
+        if not target:
+            return {}
+        # One project's turns must never reach another's agent by way of a remedy. Outside any
+        # project, though, the only one that owes anything is the one that is meant.
+        if not sessions.project_id(store, root) and len(debtors := outbox.debtors(store)) == 1:
+            (root,) = debtors
+        new = agents.ensure(store, target).id
+        tools = workspace.settings.tools if target.is_letta else "off"
+        for old in agents.every(store):
+            if old.id != new and (count := outbox.reassign(store, old.id, new, root, tools)):
+                moved[str(old.ref)] = count
     return moved
 
 
@@ -166,5 +173,4 @@ def _deliver_all(workspace: Workspace, report: Report, dialog: Dialog) -> None:
     owed = outbox.creditors(workspace.store)
     for state in agents.every(workspace.store):
         if state.id in owed and workspace.can_reach(state.ref):
-            is_chosen = with_default_id(workspace.home, state.ref) == chosen
-            deliver(workspace, state.ref, is_chosen=is_chosen, now=True, on_turn=on_turn)
+            deliver(workspace, state.ref, Errand(chosen, on_turn=on_turn))

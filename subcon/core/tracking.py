@@ -20,6 +20,7 @@ class Sighting(NamedTuple):
     transcript: Path
     folder: Path
     phase: Phase
+    is_fork: bool
     client: int
     last_reply: str
 
@@ -28,26 +29,23 @@ def is_paused(settings: Settings, folder: Path, root: str) -> bool:
     return settings.mode == "off" or is_excluded(settings.exclude, str(folder), root)
 
 
-def track(home: Home, settings: Settings | None, seen: Sighting) -> Note | None:
-    """Note the session, or return None if subcon is to leave it alone.
-
-    `settings` is None if they cannot be read. The session then goes on as it was last noted.
-    """
+def track(home: Home, settings: Settings, seen: Sighting) -> Note | None:
+    """Note the session, or return None if subcon is to leave it alone."""
     root = project_of(seen.folder)
     previous = read_note(home, seen.session)
-    if settings is None:
-        if off_mode.is_off(home, seen.session):
-            return None
-        destination = previous.destination if previous else None
-        letta_home = previous.letta_home if previous else None
-    elif is_paused(settings, seen.folder, root):
+    if is_paused(settings, seen.folder, root):
         if previous or settings.mode == "off":
             _mark_off(home, seen, previous)
         return None
-    else:
+    if not settings.unreadable:
         off_mode.end_stretch(home, seen.session, seen.transcript)
         destination = choose_agent(home, settings, root).destination(settings)
         letta_home = settings.letta_home
+    elif off_mode.is_off(home, seen.session):
+        return None
+    else:  # the session goes on as it was last noted
+        destination = previous.destination if previous else None
+        letta_home = previous.letta_home if previous else None
 
     now = time.time()
     stopped, reply = (now, fingerprint(seen.last_reply)) if seen.phase == "stop" else (0.0, 0)
@@ -76,4 +74,4 @@ def _mark_off(home: Home, seen: Sighting, previous: Note | None) -> None:
     since = None
     if seen.phase not in ("open", "prompt"):  # the turn that is ending was already off
         since = (previous.size, previous.time) if previous else (0, 0.0)
-    off_mode.begin_stretch(home, seen.session, seen.transcript, since)
+    off_mode.begin_stretch(home, seen.session, seen.transcript, since, is_fork=seen.is_fork)

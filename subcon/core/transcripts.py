@@ -1,8 +1,8 @@
 """Finding Claude Code's transcripts on disk."""
 
-import glob
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from subcon.home import claude_config_dir
@@ -24,7 +24,11 @@ def locate(path: Path) -> Path | None:
         return path
     if path.suffix != ".jsonl" or path.parent.parent.name != "projects":
         return None
-    return next(path.parent.parent.glob(f"*/{glob.escape(path.name)}"), None)
+    with suppress(OSError), os.scandir(path.parent.parent) as folders:
+        for folder in folders:
+            if os.path.isfile(moved := os.path.join(folder, path.name)):
+                return Path(moved)
+    return None
 
 
 def stamp_of(path: Path) -> str:

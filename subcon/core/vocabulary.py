@@ -4,6 +4,8 @@ Three sessions are too few to learn that "update" is common and "backoff" is not
 languages count as rare until the history shows otherwise.
 """
 
+from subcon.store.words import query_words
+
 _GRAMMAR = """
     a about above after again all also am an and any are aren as at be because been before being
     below between both but by can cannot could couldn d did didn do does doesn doing don down
@@ -63,6 +65,7 @@ def root_of(word: str) -> str:
     return word
 
 
+_OBJECTIONS = frozenset({"always", "don", "instead", "never", "not", "stop", "wrong"})
 GRAMMAR = frozenset(_GRAMMAR.split())
 _CHATTER_ROOTS = frozenset(map(root_of, _CHATTER.split()))
 _ORDINARY_ROOTS = frozenset(map(root_of, _ORDINARY.split()))
@@ -72,6 +75,13 @@ def is_topical(word: str) -> bool:
     """Could this word be what a prompt is about?"""
     is_slight = word.isdigit() or (len(word) < 2 and word.isascii())
     return not (is_slight or word in GRAMMAR or root_of(word) in _CHATTER_ROOTS)
+
+
+def is_small_talk(prompt: str) -> bool:
+    """Is it only steering, such as "yes, go ahead"? A correction is not, however plain."""
+    words = query_words(prompt[:1000])
+    is_correction = len(words) > 2 and not _OBJECTIONS.isdisjoint(words)
+    return not is_correction and not any(map(is_topical, words))
 
 
 def is_ordinary(word: str) -> bool:

@@ -18,7 +18,7 @@ from subcon.markup import one_line, utf16_length
 from subcon.settings import Settings
 from subcon.store import agents, blocks, inbox
 from subcon.store.database import Store, existing_store, transaction
-from subcon.values import CLAUDE, AgentRef
+from subcon.values import AgentRef
 
 OUTPUT_UNITS = 9900  # past 10,000, Claude Code keeps only the first 2,000
 KEPT_SECONDS = 7 * 86400
@@ -104,7 +104,8 @@ class _Draft:
         self._recalled = Recollection()
         if moment.kind in ("start", "compact") and settings.briefing:
             # A Letta agent's other blocks mix all its projects; the claude agent's are this one's.
-            notes = memory if agent == CLAUDE else {"guidance": memory.get("guidance", "")}
+            is_ours = agent and not agent.is_letta
+            notes = memory if is_ours else {"guidance": memory.get("guidance", "")}
             self._briefing = briefing(store, moment.root, moment.session, notes)
         if moment.kind == "prompt" and settings.recall:
             self._recalled = recall(store, moment.root, moment.session, moment.prompt)

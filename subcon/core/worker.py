@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from subcon.core.agent_choice import choose_agent, with_default_id
+from subcon.core.agent_choice import choose_agent
 from subcon.core.catch_up import catch_up
-from subcon.core.delivery import deliver
+from subcon.core.delivery import Errand, deliver
 from subcon.core.notes import all_notes, remove_note
 from subcon.core.notices import TOLD, report_failure
 from subcon.core.transcripts import locate
@@ -43,17 +43,11 @@ def _serve(workspace: Workspace, root: str) -> None:
     catch_up(workspace, root)
     chosen = choose_agent(workspace.home, workspace.settings, root).agent
     owed = outbox.creditors(workspace.store, root)
-
-    def is_chosen(state: agents.AgentState) -> bool:
-        return with_default_id(workspace.home, state.ref) == chosen
-
-    states = [
-        state for state in agents.every(workspace.store) if state.id in owed or is_chosen(state)
-    ]
     # The present agent goes first, so that a failing former one cannot hold it up.
-    for state in sorted(states, key=is_chosen, reverse=True):
-        if workspace.can_reach(state.ref):
-            deliver(workspace, state.ref, is_chosen=is_chosen(state))
+    former = (s.ref for s in agents.every(workspace.store) if s.id in owed and s.ref != chosen)
+    for agent in (*filter(None, [chosen]), *former):
+        if workspace.can_reach(agent):
+            deliver(workspace, agent, Errand(chosen, root))
     _tidy(workspace)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import NamedTuple, TypeVar
 
+from subcon.core.agent_choice import claude_agent
 from subcon.core.projects import is_excluded
 from subcon.errors import StoreDamagedError, SubconError
 from subcon.home import Home
@@ -29,7 +30,7 @@ class Workspace(NamedTuple):
 
     def can_reach(self, agent: AgentRef) -> bool:
         """Only an environment that names a server has the key to it."""
-        return not agent.is_letta or agent.server == self.settings.server
+        return agent.server == self.settings.server if agent.is_letta else agent == claude_agent()
 
     def excludes(self, session: Session) -> bool:
         return is_excluded(self.settings.exclude, session.folder, session.root)

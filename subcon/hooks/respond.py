@@ -7,8 +7,9 @@ from subcon.core.tracking import Sighting, track
 from subcon.core.wake import wake_worker
 from subcon.errors import SubconError
 from subcon.home import Home, find_home
+from subcon.hooks.output import print_output
 from subcon.hooks.payload import Payload, parse_payload
-from subcon.settings import Settings, load_settings
+from subcon.settings import read_settings
 
 _PHASES: dict[str, Phase] = {
     "SessionStart": "open",
@@ -36,36 +37,34 @@ def respond(command: str, data: bytes, folders: list[str]) -> None:
 
 
 def _handle(home: Home, payload: Payload) -> None:
-    settings: Settings | SubconError
-    try:
-        settings = load_settings(home)
-    except (SubconError, OSError) as error:
-        settings = SubconError(f"Nothing is captured for now. {error}")
-    usable = settings if isinstance(settings, Settings) else None
-
-    note = None
+    settings, note = read_settings(home), None
     if phase := _PHASES.get(payload.event):
-        note = track(home, usable, _sighting(payload, phase))
+        try:
+            note = track(home, settings, _sighting(payload, phase))
+        except (OSError, SubconError) as error:
+            # With nowhere to record having told the user, only the start of a session tells them.
+            if phase == "open":
+                print_output(payload.event, "", [f"This session cannot be captured. {error}"])
+            raise
         if note is None:
             return
     try:
         if payload.event in _SPEAKING:
-            from subcon.hooks.output import speak  # needs the store, which the others never open
+            from subcon.hooks.speaking import speak  # needs the store, which the others never open
 
             speak(home, settings, payload)
     finally:
-        if note and usable and usable.background:
+        if note and settings.background and not settings.unreadable:
             wake_worker(home, note.root)
 
 
 def _sighting(payload: Payload, phase: Phase) -> Sighting:
-    if payload.source == "compact":
-        phase = "compact"
     return Sighting(
-        payload.session,
-        payload.transcript,
-        payload.folder,
-        phase,
-        payload.client,
-        payload.last_reply,
+        session=payload.session,
+        transcript=payload.transcript,
+        folder=payload.folder,
+        phase="compact" if payload.source == "compact" else phase,
+        is_fork=payload.source == "fork",
+        client=payload.client,
+        last_reply=payload.last_reply,
     )

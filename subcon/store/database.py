@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from subcon.errors import StoreBusyError, StoreDamagedError, SubconError
-from subcon.files import dated_name, touch
+from subcon.files import dated_name, touch, write_atomic
 from subcon.locks import locked
 from subcon.store.schema import MIGRATIONS
 
@@ -66,13 +66,15 @@ def set_aside_if_damaged(path: Path) -> None:
     if not _damage_flag(path).exists():
         return
     with locked(path.with_suffix(".lock")):
-        if _damage_flag(path).exists():
-            aside = dated_name(path, "damaged")
-            for ending in reversed(_FILES):
-                with suppress(FileNotFoundError):
-                    Path(f"{path}{ending}").rename(f"{aside}{ending}")
-            touch(refill_flag(path))
-            _damage_flag(path).unlink()
+        with suppress(FileNotFoundError):
+            # A process that still had a former store open may have raised the flag for that one.
+            if _damage_flag(path).read_text() == _identity(path):
+                touch(refill_flag(path))
+                aside = dated_name(path, "damaged")
+                for ending in reversed(_FILES):
+                    with suppress(FileNotFoundError):
+                        Path(f"{path}{ending}").rename(f"{aside}{ending}")
+        _damage_flag(path).unlink(missing_ok=True)
 
 
 def set_aside_files(path: Path) -> list[Path]:
@@ -89,6 +91,10 @@ def size_on_disk(path: Path) -> int:
 
 def _damage_flag(path: Path) -> Path:
     return path.with_suffix(".damaged")
+
+
+def _identity(path: Path) -> str:
+    return str(path.stat().st_ino)
 
 
 def _connect(path: Path, patience: float) -> Store:
@@ -119,12 +125,13 @@ def _migrate(store: Store, path: Path) -> None:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
+    identity = _identity(path)
     try:
         yield
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            touch(_damage_flag(path))
+            write_atomic(_damage_flag(path), identity.encode(), durable=False)
             raise StoreDamagedError(
                 f"{path} is damaged. `subcon sync` sets it aside and rebuilds it."
             ) from error

@@ -7,38 +7,41 @@ from subcon.markup import escape
 from subcon.store import inbox, index
 from subcon.store.database import Store
 from subcon.store.sessions import Session
+from subcon.values import ABOUT
 
-_BLOCK_TABLES = ("blocks", "block_history", "shown_blocks")
+_IN_PROJECT = "project = coalesce(?, project)"
 
 
-def erase_sessions(store: Store, doomed: Iterable[Session]) -> None:
+def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[str]) -> None:
+    """Erase sessions, and what other sessions' transcripts say about their entries."""
     for session in doomed:
         inbox.drop_shown(store, session.name)
         store.execute("DELETE FROM inbox WHERE ? IN (session, origin)", (session.name,))
         store.execute("DELETE FROM sessions WHERE id = ?", (session.id,))
+    store.executemany(
+        "DELETE FROM messages WHERE entry > ?1 AND entry < ?1 || x'ff'",
+        [(entry + ABOUT,) for entry in entries],
+    )
     store.execute("DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions)")
     store.execute("DELETE FROM shown_messages WHERE message NOT IN (SELECT id FROM messages)")
     index.rebuild(store)
 
 
-def erase_project_notes(store: Store, root: str) -> None:
-    for table in ("blocks", "block_history", "inbox"):
-        store.execute(f"DELETE FROM {table} WHERE project = ?", (root,))
+def has_notes(store: Store, root: str | None, text: str | None) -> bool:
+    return bool(_blocks_without(store, root, text or "") or _items_with(store, root, text or ""))
 
 
-def notes_mention(store: Store, text: str) -> bool:
-    return bool(_blocks_without(store, text) or _items_with(store, text))
-
-
-def has_project_notes(store: Store, root: str) -> bool:
-    return store.execute("SELECT 1 FROM blocks WHERE project = ?", (root,)).fetchone() is not None
-
-
-def erase_mentions(store: Store, text: str) -> None:
-    """Drop the lines of blocks, and the waiting whispers, that hold a text."""
-    for table, row, value in _blocks_without(store, text):
-        store.execute(f"UPDATE {table} SET value = ? WHERE rowid = ?", (value, row))
-    inbox.remove(store, _items_with(store, text))
+def erase_notes(store: Store, root: str | None, text: str | None) -> None:
+    """Drop the lines of blocks, and the waiting whispers, of a project, with a text, or both."""
+    for table, row, rest in _blocks_without(store, root, text or ""):
+        if rest:
+            store.execute(f"UPDATE {table} SET value = ? WHERE rowid = ?", (rest, row))
+        else:
+            store.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
+    inbox.remove(store, _items_with(store, root, text or ""))
+    # Sessions in full mode are then shown what remains afresh.
+    store.execute("DELETE FROM shown_blocks")
+    store.execute("DELETE FROM inbox WHERE kind = 'memory'")
 
 
 def scrub(store: Store) -> None:
@@ -52,18 +55,19 @@ def scrub(store: Store) -> None:
         )
 
 
-def _blocks_without(store: Store, text: str) -> list[tuple[str, int, str]]:
+def _blocks_without(store: Store, root: str | None, text: str) -> list[tuple[str, int, str]]:
     wanted = text.casefold()
     return [
         (table, row, "\n".join(line for line in value.split("\n") if wanted not in line.casefold()))
-        for table in _BLOCK_TABLES
-        for row, value in store.execute(f"SELECT rowid, value FROM {table}")
+        for table in ("blocks", "block_history")
+        for row, value in store.execute(
+            f"SELECT rowid, value FROM {table} WHERE {_IN_PROJECT}", (root,)
+        )
         if wanted in value.casefold()
     ]
 
 
-def _items_with(store: Store, text: str) -> list[int]:
+def _items_with(store: Store, root: str | None, text: str) -> list[int]:
     wanted = escape(text).casefold()
-    return [
-        id for id, held in store.execute("SELECT id, text FROM inbox") if wanted in held.casefold()
-    ]
+    items = store.execute(f"SELECT id, text FROM inbox WHERE {_IN_PROJECT}", (root,))
+    return [item for item, held in items if wanted in held.casefold()]

@@ -74,9 +74,11 @@ def add(store: Store, key: int, messages: Iterable[Indexed], *, remove: bool = F
         if first_passage is not None:
             for place, passage in enumerate(passages(text), first_passage):
                 if place < _MOST_ROWS:
-                    said.append((_row(key, place, kind, passage), indexable(passage)))
+                    said.append(
+                        (_row(key, place, kind, passage), indexable(passage, is_prose=True))
+                    )
         elif number < _MOST_ROWS:
-            done.append((_row(key, number, kind, text), indexable(text)))
+            done.append((_row(key, number, kind, text), indexable(text, is_prose=False)))
     command = "'delete'" if remove else "NULL"
     store.executemany(f"INSERT INTO said (said, rowid, words) VALUES ({command}, ?, ?)", said)
     store.executemany(f"INSERT INTO done (done, rowid, words) VALUES ({command}, ?, ?)", done)

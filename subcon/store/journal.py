@@ -1,8 +1,9 @@
 """The messages of every session."""
 
 import json
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from subcon.markup import one_line
@@ -10,10 +11,10 @@ from subcon.store import index
 from subcon.store.database import Store
 from subcon.store.sessions import Session
 from subcon.store.words import passages
-from subcon.values import Kind, Message
+from subcon.values import ABOUT, Kind, Message
 
 COLUMNS = "m.entry, m.position, m.time, m.kind, m.text, m.tool"
-_TITLE_CHARACTERS = 80
+_TITLE_CHARACTERS = 300
 
 
 class Said(NamedTuple):
@@ -36,8 +37,9 @@ def append(store: Store, session: Session, messages: Sequence[Message]) -> range
             placed.append((number, passage, message))
             passage += sum(1 for _ in passages(message.text))
             characters += len(message.text)
-            if message.kind == "title" or (not title and _names_a_topic(message)):
-                title = one_line(message.text, _TITLE_CHARACTERS)
+            title = (
+                one_line(message.text) if message.kind == "title" else title or topic_of(message)
+            )
         else:
             placed.append((number, None, message))
             if message.kind == "summary" and message.tool == "compaction":
@@ -65,12 +67,25 @@ def append(store: Store, session: Session, messages: Sequence[Message]) -> range
                 session.id,
             ),
         )
+    _retitle(store, fresh)
     return range(session.messages, session.messages + len(fresh))
 
 
-def _names_a_topic(message: Message) -> bool:
-    is_bare_command = message.text.startswith("/") and " " not in message.text
-    return message.kind == "prompt" and not is_bare_command
+def topic_of(message: Message) -> str:
+    """What a prompt asks for, on one line. Empty for a bare command or any other message."""
+    if message.kind != "prompt" or re.match(r"!|/\S+\Z", message.text):
+        return ""
+    text = re.sub(r"\[(?:image|document|Image #\d+)\]|\\(?=\n)", "", message.text[:2000])
+    return one_line(text, _TITLE_CHARACTERS)
+
+
+def _retitle(store: Store, messages: Sequence[Message]) -> None:
+    """Older versions write a session's title as a summary, often into another session's file."""
+    store.executemany(
+        "UPDATE sessions SET title = ? WHERE NOT tainted"
+        " AND id IN (SELECT session FROM messages WHERE entry = ?)",
+        [(one_line(m.text), m.entry.partition(ABOUT)[0]) for m in messages if ABOUT in m.entry],
+    )
 
 
 def _fresh(store: Store, session: Session, messages: Sequence[Message]) -> list[Message]:
@@ -83,7 +98,8 @@ def _fresh(store: Store, session: Session, messages: Sequence[Message]) -> list[
             (json.dumps([message.entry for message in messages]), session.project),
         )
     )
-    parent = next((holder for holder in reversed(holders.values()) if holder != session.id), None)
+    turns = (m for m in reversed(messages) if m.entry in holders and m.kind != "summary")
+    parent = next((holders[m.entry] for m in turns if holders[m.entry] != session.id), None)
     if parent:
         store.execute("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session.id))
     return [message for message in messages if message.entry not in holders]
@@ -143,6 +159,11 @@ def has_sent(store: Store, session: int) -> bool:
 def entries(store: Store, session: int) -> list[str]:
     query = "SELECT DISTINCT entry FROM messages WHERE session = ?"
     return [entry for (entry,) in store.execute(query, (session,))]
+
+
+def sessions_holding(store: Store, entries: Iterable[str]) -> set[int]:
+    query = "SELECT DISTINCT session FROM json_each(?) e CROSS JOIN messages ON entry = e.value"
+    return {session for (session,) in store.execute(query, (json.dumps(list(entries)),))}
 
 
 def sessions_containing(store: Store, text: str) -> set[int]:

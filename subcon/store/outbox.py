@@ -4,6 +4,7 @@ An owed message waits, then joins a batch, which is recorded before it is sent. 
 settled (its messages are sent), dissolved (they wait again) or parked.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -34,6 +35,12 @@ class Backlog(NamedTuple):
     pending: int  # parked messages included
     parked: int
     reason: str  # why one of those was parked
+
+
+class Setback(NamedTuple):
+    failures: int
+    last: float
+    problem: str
 
 
 def owe(
@@ -133,6 +140,11 @@ def settle(store: Store, otid: str) -> int:
         (otid,),
     )
     store.execute("DELETE FROM outbox WHERE batch = ?", (otid,))
+    store.execute(
+        "DELETE FROM setbacks WHERE (session, agent) IN"
+        " (SELECT session, agent FROM batches WHERE otid = ?)",
+        (otid,),
+    )
     dissolve(store, otid)
     return sent.rowcount
 
@@ -149,14 +161,39 @@ def unpark(store: Store) -> None:
     store.execute("DELETE FROM batches WHERE parked NOT NULL")
 
 
-def reassign(store: Store, old: int, new: int, root: str | None = None) -> int:
+def debtors(store: Store) -> list[str]:
+    """The projects that owe something."""
+    rows = store.execute(
+        "SELECT DISTINCT p.root FROM outbox o JOIN sessions s ON s.id = o.session"
+        " JOIN projects p ON p.id = s.project"
+    )
+    return [root for (root,) in rows]
+
+
+def reassign(
+    store: Store, old: int, new: int, root: str | None = None, tools: ToolMode | None = None
+) -> int:
     """Owe to another agent what one project, or every project, owes. Returns the count."""
     chosen = (
         "agent = ?1 AND session IN (SELECT s.id FROM sessions s"
         " JOIN projects p ON p.id = s.project WHERE root = coalesce(?2, root))"
     )
     store.execute(f"DELETE FROM batches WHERE {chosen}", (old, root))
-    return store.execute(f"UPDATE outbox SET agent = ?3 WHERE {chosen}", (old, root, new)).rowcount
+    update = f"UPDATE outbox SET agent = ?3, tools = coalesce(?4, tools) WHERE {chosen}"
+    return store.execute(update, (old, root, new, tools)).rowcount
+
+
+def setbacks(store: Store, agent: int) -> dict[int, Setback]:
+    query = "SELECT session, failures, last, problem FROM setbacks WHERE agent = ?"
+    return {session: Setback(*rest) for session, *rest in store.execute(query, (agent,))}
+
+
+def record_setback(store: Store, session: int, agent: int, problem: str) -> None:
+    store.execute(
+        "INSERT INTO setbacks SELECT id, ?, 1, ?, ? FROM sessions WHERE id = ?"
+        " ON CONFLICT DO UPDATE SET failures = failures + 1, last = ?2, problem = ?3",
+        (agent, time.time(), problem, session),
+    )
 
 
 def backlogs(store: Store) -> list[Backlog]:

@@ -33,6 +33,7 @@ CREATE TABLE sessions (
     started REAL NOT NULL DEFAULT 0,
     updated REAL NOT NULL DEFAULT 0,
     parent INTEGER REFERENCES sessions ON DELETE SET NULL,  -- holds entries that this one repeats
+    tainted INTEGER NOT NULL DEFAULT 0,     -- has its transcript had entries that are marked?
     messages INTEGER NOT NULL DEFAULT 0,
     passages INTEGER NOT NULL DEFAULT 0,
     characters INTEGER NOT NULL DEFAULT 0,  -- in those passages
@@ -114,6 +115,16 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_by_session ON outbox (agent, session);
 CREATE INDEX outbox_by_batch ON outbox (batch) WHERE batch NOT NULL;
+
+-- A session whose batches have failed since the last that arrived.
+CREATE TABLE setbacks (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    agent INTEGER NOT NULL REFERENCES agents,
+    failures INTEGER NOT NULL,
+    last REAL NOT NULL,
+    problem TEXT NOT NULL,
+    PRIMARY KEY (session, agent)
+);
 
 CREATE TABLE usage (
     day TEXT PRIMARY KEY,

@@ -55,13 +55,15 @@ def named(store: Store, name: str) -> Session | None:
 
 
 def starting_with(store: Store, prefix: str, limit: int) -> list[Session]:
-    clause = "WHERE name >= ?1 AND name < ?1 || x'ff' ORDER BY updated DESC LIMIT ?2"
+    clause = "WHERE name >= ?1 AND name < ?1 || x'ff' AND messages ORDER BY updated DESC LIMIT ?2"
     return _select(store, clause, prefix, limit)
 
 
 def latest(store: Store, root: str, limit: int) -> list[Session]:
-    """A project's most recent sessions in which something was said."""
-    return _select(store, "WHERE root = ? AND passages ORDER BY updated DESC LIMIT ?", root, limit)
+    """A project's most recent sessions that were about something."""
+    return _select(
+        store, "WHERE root = ? AND title != '' ORDER BY updated DESC LIMIT ?", root, limit
+    )
 
 
 def matching(
@@ -128,6 +130,14 @@ def save_progress(store: Store, session: int, progress: Progress) -> None:
     store.execute(
         "REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", (session, *progress, time.time())
     )
+
+
+def tainted(store: Store) -> set[str]:
+    return {name for (name,) in store.execute("SELECT name FROM sessions WHERE tainted")}
+
+
+def taint(store: Store, session: int) -> None:
+    store.execute("UPDATE sessions SET tainted = 1 WHERE id = ?", (session,))
 
 
 def off_progress(store: Store) -> dict[str, tuple[str, bytes]]:

@@ -33,16 +33,17 @@ def passages(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def indexable(text: str) -> str:
+def indexable(text: str, *, is_prose: bool) -> str:
     """Text for FTS5 to tokenise: as it is, and with the parts of its identifiers."""
     text = _folded(text, singles=True)
-    return " ".join([text, *_identifier_parts(text)])
+    return " ".join([text, *_identifier_parts(text), _run_together(text) if is_prose else ""])
 
 
 def query_words(text: str) -> list[str]:
     """The distinct words of any text, in order. Each is one token to FTS5 and is never syntax."""
+    text = _folded(text, singles=False)
     words = []
-    for word in re.findall(r"[^\x00-/:-@\[-`{-\x7f]+", _folded(text, singles=False)):
+    for word in re.findall(r"[^\x00-/:-@\[-`{-\x7f]+", f"{text} {_run_together(text).lower()}"):
         words.append(word)
         if word.isascii() and not word.islower():
             words += _identifier_parts(word)
@@ -55,6 +56,12 @@ def _identifier_parts(text: str) -> list[str]:
     # Every other item is the text between two humps; what ends it is an identifier's first part.
     parts[::2] = [before[len(before.rstrip(_ALPHANUMERIC)) :] for before in parts[::2]]
     return parts
+
+
+def _run_together(text: str) -> str:
+    """`get_user_name` as one word, which is rare however common its parts are."""
+    words = text.split() if "_" in text else ()
+    return " ".join([word for word in words if "_" in word]).replace("_", "")
 
 
 def _folded(text: str, *, singles: bool) -> str:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from subcon.transcript.anchor import Anchor, anchor_at
 from subcon.transcript.convert import Said, convert
 from subcon.transcript.records import DECODE_ERRORS, Record, decode, salvage
-from subcon.values import Message
+from subcon.values import ABOUT, Message
 
 MAX_LINE_BYTES = 128 * 2**20
 BUFFER_BYTES = 2**18  # lines are long, and the default buffer would piece each one together
@@ -124,8 +124,11 @@ class Reader:
 
     def _made_up_id(self, record: Record, said: list[Said]) -> str:
         """Titles and summaries have no uuid and are repeated, so their text identifies them."""
+        digest = f"{zlib.crc32(repr(said).encode()):x}"
+        if record.leaf_uuid:  # it may sum up another session, and is forgotten with that one
+            return f"{record.leaf_uuid}{ABOUT}{digest}"
         place = self.offset if record.message or record.attachment else ""
-        return f"{record.session_id or ''}:{place}:{zlib.crc32(repr(said).encode()):x}"
+        return f"{record.session_id or ''}:{place}:{digest}"
 
 
 def _seconds(timestamp: str | None) -> float:

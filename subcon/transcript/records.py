@@ -54,6 +54,7 @@ class Record(Struct, gc=False, rename="camel"):
     attachment: Attachment | None = None
     origin: Origin | None = None
     summary: str | None = None
+    leaf_uuid: str | None = None
     custom_title: str | None = None
     ai_title: str | None = None
     is_meta: bool | None = None

@@ -1,5 +1,6 @@
 """A client for one Letta server, and what its failures mean to a user."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
@@ -14,6 +15,7 @@ from subcon.redaction.redact import redact
 
 REQUEST_TIMEOUT = httpx.Timeout(20, connect=5)
 STREAM_TIMEOUT = httpx.Timeout(45, connect=5)  # the server pings every 20 s
+_NO_CREDIT = re.compile(r"(insufficient|not.enough|out.of).credits|credit balance", re.IGNORECASE)
 _LONGEST_RETRY_AFTER = 3600
 
 
@@ -54,12 +56,13 @@ class Connection:
     def _from_status(self, error: APIStatusError, about: str) -> AgentError:
         status, wait = error.status_code, _retry_after(error.response)
         if status in (401, 403):
-            message = f"{self.url} refused the key (HTTP {status}). Check LETTA_API_KEY."
+            fault = "refused the key" if self.client.api_key else "needs a key"
+            message = f"{self.url} {fault} (HTTP {status}). Check LETTA_API_KEY."
             return RefusedError(message, lasting=True)
         if status == 404:
             return self._not_found(about)
         detail = _detail(error.body)
-        if status == 402 or "credit" in detail.lower():
+        if status == 402 or (status != 422 and _NO_CREDIT.search(detail)):
             return (AgentError if status == 200 else RefusedError)(self.no_credit(), lasting=True)
         if status == 200:
             return AgentError(f"The agent's run failed at {self.url}: {detail}")

@@ -45,8 +45,8 @@ class AgentSpec(NamedTuple):
 
 def missing_agent(agent: str) -> str:
     return (
-        f"agent {agent}; it may have been deleted. Choose another with `subcon agents use`, then"
-        " send it what is owed with `subcon sync --retry --agent ID`."
+        f"agent {agent}; it may have been deleted. Choose another with `subcon agents use` or"
+        " LETTA_AGENT_ID, then send it what is owed with `subcon sync --retry --agent ID`."
     )
 
 

@@ -113,6 +113,8 @@ def _compile(pattern: str) -> regex.Pattern[str]:
     # `regex` unrolls counted repeats as it compiles, where no timeout applies.
     if math.prod(max(1, int(count)) for count in regex.findall(r"\{(\d+)", pattern)) > 100_000:
         raise ToolError("The pattern's repeat counts are too large.")
+    if regex.search(r"\(\?(?:[R&]|P>|[+-]?\d)", pattern):
+        raise ToolError("Recursive patterns are not supported.")
     try:
         return regex.compile(pattern, regex.MULTILINE)
     except regex.error as error:

@@ -40,7 +40,7 @@ class Toolbox:
     def call(self, name: str, arguments: str) -> ToolResult:
         try:
             text, ok = self._run(name, arguments), True
-        except (ToolError, OSError, ValueError) as error:
+        except (ToolError, OSError, ValueError, MemoryError, RecursionError) as error:
             text, ok = str(error), False
         known = name if name in self._tools else "a tool that it was not offered"
         log.info("The agent called %s%s.", known, "" if ok else ", without success")
