@@ -100,15 +100,12 @@ def use(agent: str, project: bool) -> None:
       subcon agents use --project none
     """
     home = find_home()
-    chosen = None
-    if agent not in ("none", "default"):
-        chosen = services.agent_admin.find_agent(load_settings(home), agent)
-    saved = chosen.id if chosen else "none" if agent == "none" else None
-    services.config_file.save_agent(home, saved, _root() if project else None)
-
+    chosen = services.agent_admin.use_agent(home, agent, _root() if project else None)
     settings = load_settings(home)
     active = services.agent_choice.choose_agent(home, settings, _root())
-    click.echo(wrapped(services.agent_choice.describe(chosen if saved else active.agent)))
+    click.echo(
+        wrapped(services.agent_choice.describe(active.agent if agent == "default" else chosen))
+    )
     if agent == CLAUDE:
         payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
         click.echo(
@@ -119,7 +116,7 @@ def use(agent: str, project: bool) -> None:
         )
         if problem := services.health.claude_problem(settings):
             say(problem)
-    if saved and active.agent != chosen:
+    if agent != "default" and active.agent != chosen:
         say(f"In this project that choice is overridden: {active.problem or active.reason}")
 
 

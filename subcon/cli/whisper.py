@@ -8,7 +8,7 @@ import click
 from subcon.cli import services
 from subcon.cli.highlighting import highlighted
 from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, valid_settings
-from subcon.cli.terminal import say, show_json
+from subcon.cli.terminal import say, show_json, wrapped
 from subcon.core.projects import current_folder, is_excluded, project_of
 from subcon.home import find_home
 
@@ -49,7 +49,7 @@ def show_preview(moment: Moment, as_json: bool) -> None:
     if as_json:
         show_json({"context": context})
     elif context:
-        click.echo(highlighted(context, "xml"))
+        click.echo(highlighted(wrapped(context), "xml"))
     else:
         say(f"Nothing would be injected{_cause(settings, moment)}.")
 

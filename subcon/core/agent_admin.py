@@ -7,10 +7,12 @@ from typing import NamedTuple
 from subcon.core import letta_setup, plugin
 from subcon.core.agent_choice import choose_agent, claude_agent, web_link
 from subcon.core.channels import Channel, between_turns, open_channel
+from subcon.core.config_file import save_agent
 from subcon.core.projects import is_excluded, project_of
 from subcon.core.workspace import Workspace
 from subcon.errors import MissingError, SubconError
-from subcon.settings import AGENT_ID_FORM, Settings, is_agent_id
+from subcon.home import Home
+from subcon.settings import AGENT_ID_FORM, Settings, is_agent_id, load_settings
 from subcon.store import agents, attachments, sessions
 from subcon.store.agents import AgentState
 from subcon.store.database import transaction
@@ -71,6 +73,16 @@ def find_agent(settings: Settings, name: str) -> AgentRef:
             " `subcon agents list` shows both."
         )
     return AgentRef(server.connection.url, found[0].id)
+
+
+def use_agent(home: Home, name: str, root: str | None) -> AgentRef | None:
+    """Save a choice for one project or for all. `default` drops it. Returns the agent, if any."""
+    if name in ("none", "default"):
+        save_agent(home, None if name == "default" else name, root)
+        return None
+    agent = find_agent(load_settings(home), name)
+    save_agent(home, agent.id, root)
+    return agent
 
 
 def active_channel(workspace: Workspace, root: str) -> tuple[AgentState, Channel]:

@@ -53,9 +53,8 @@ def _one_pass(workspace: Workspace, captured: Captured, whole_turns: bool) -> li
     mark_stretches(workspace, [*all_stretches(workspace.home), *resumed], {})
     awaited = []
     for note in notes:
-        if note.session in forgotten or is_excluded(
-            workspace.settings.exclude, note.folder, note.root
-        ):
+        is_left_alone = is_excluded(workspace.settings.exclude, note.folder, note.root)
+        if is_left_alone or note.session in forgotten:
             continue
         destination = _destination(workspace, note)
         attachment = attached.get(note.session, Attachment())
@@ -66,9 +65,8 @@ def _one_pass(workspace: Workspace, captured: Captured, whole_turns: bool) -> li
             continue
         if path and stamps.get(note.session) != stamp_of(path):
             is_running = whole_turns and _is_turn_running(note, path, latest[note.root])
-            source = Source(
-                note.session, path, note.folder, destination, note.size if is_running else None
-            )
+            hold_from = note.size if is_running else None
+            source = Source(note.session, path, note.folder, destination, hold_from)
             capture(workspace, [source], captured)
             is_news = True
         if is_news or note.stopped != attachment.awaited:

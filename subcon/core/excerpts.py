@@ -59,10 +59,19 @@ def quotes(
         share = min(room, max(_SHORTEST_QUOTE * 2, room // 3 if rank < len(messages) - 1 else room))
         if share < min(_SHORTEST_QUOTE, len(message.text)):
             continue
-        quote = condense(near(message, passage) if rank == 0 else message.text, roots, share)
+        quote = _quote(message, near(message, passage) if rank == 0 else message.text, roots, share)
         quoted.append((message, quote))
         room -= len(quote) + len("\nClaude: ")
     return sorted(quoted, key=lambda pair: pair[0].passage)
+
+
+def _quote(message: Said, part: str, roots: Collection[str], room: int) -> str:
+    request, _, rest = message.text.strip().partition("\n")
+    if message.kind != "prompt" or len(rest) < room:
+        return condense(part, roots, room)
+    # A long prompt says what it wants in its first line, and the rest is mostly pasted.
+    opening = condense(request, roots, room * 2 // 3) + " … "
+    return opening + condense(part.replace(request, ""), roots, room - len(opening))
 
 
 def near(message: Said, passage: int) -> str:

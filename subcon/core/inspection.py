@@ -4,12 +4,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
-
-import msgspec
 
 from subcon.core import plugin
 from subcon.core.marks import Marks, load_marks, off_entries
@@ -21,7 +18,7 @@ from subcon.home import Home
 from subcon.redaction.kingfisher import read_ahead
 from subcon.store import journal, sessions
 from subcon.store.database import existing_store
-from subcon.transcript import documents
+from subcon.transcript import documents, listings
 from subcon.transcript.finish import characters_in, finish
 from subcon.transcript.reader import BUFFER_BYTES, MAX_LINE_BYTES, Reader
 from subcon.values import ASIDES, Message
@@ -46,7 +43,7 @@ class Inspection(NamedTuple):
     def render(self, form: Format) -> Iterator[str]:
         if form == "xml":
             return documents.session_update(self.session, self.project, self.chunks)
-        return _as_json(self.chunks) if form == "json" else _as_text(self.chunks)
+        return listings.as_json(self.chunks) if form == "json" else listings.as_text(self.chunks)
 
     def statistics(self) -> dict[str, object]:
         roles = Counter({"user": 0, "assistant": 0, "system": 0})
@@ -176,23 +173,3 @@ def _unsent(home: Home, name: str, root: str, plugin_cursor: int | None, chunks:
 
 def _after(position: int, messages: list[Message]) -> list[Message]:
     return [m for m in messages if m.position > position and m.kind not in ASIDES]
-
-
-def _as_text(chunks: Chunks) -> Iterator[str]:
-    for chunk in chunks:
-        yield "".join([f"[{documents.role_of(m)}]\n{documents.text_of(m)}\n\n" for m in chunk])
-
-
-def _as_json(chunks: Chunks) -> Iterator[str]:
-    separator = "[\n"
-    for message in chain.from_iterable(chunks):
-        fields = {
-            "role": documents.role_of(message),
-            "text": documents.text_of(message),
-            "index": message.position,
-            "uuid": message.entry,
-            "timestamp": datetime.fromtimestamp(message.time, UTC) if message.time else None,
-        }
-        yield separator + msgspec.json.encode(fields).decode()
-        separator = ",\n"
-    yield "[]\n" if separator == "[\n" else "\n]\n"

@@ -21,6 +21,7 @@ _PROMPT_ENDS = 2000  # of a long prompt; the request is at one end, and a paste 
 _ROW_BUDGET = 8000
 _CANDIDATES = 6
 _MOST_SESSIONS = 3
+_MOST_FORKS = 10
 # A session that changes a decision seldom restates it in full, so it may match far less.
 _AS_GOOD, _LATER, _LATER_WITH_RARE_WORDS = 0.7, 0.6, 0.35
 _OPENING = (
@@ -56,16 +57,12 @@ def recall(store: Store, root: str, session: str, prompt: str) -> Recollection:
 
     roots = {root_of(word) for word in words}
     found = [_read(store, match, roots) for match in relevant]
-    found[1:1] = [
-        later
-        for match in matches
-        if match not in relevant and _echoes(match, relevant[0])
-        if (later := _read(store, match, roots)).session.updated > found[0].session.updated
-    ][:1]
+    echoes = (match for match in matches if match not in relevant and _echoes(match, relevant[0]))
+    revisions = (_read(store, match, roots) for match in echoes)
+    if later := next((r for r in revisions if r.session.updated > found[0].session.updated), None):
+        found.insert(1, later)
     shown = inbox.shown_messages(store, session)
-    fresh = [
-        item for item in found[:_MOST_SESSIONS] if item.thread and item.thread[0].id not in shown
-    ]
+    fresh = [f for f in found[:_MOST_SESSIONS] if f.thread and f.thread[0].id not in shown]
     return _compose(fresh, roots, shown) if fresh else Recollection()
 
 
@@ -81,14 +78,11 @@ def _in_context(store: Store, name: str) -> list[Rows]:
     """The index rows that Claude can still see: the session's own, and those it was forked from."""
     hidden: list[Rows] = []
     session = sessions.named(store, name)
-    while session and len(hidden) < 10:
+    while session and len(hidden) < _MOST_FORKS:
         first, last = index.session_rows(index.session_key(session.project, session.id))
         hidden.append(Rows(first + (session.compacted << index.NUMBER_SHIFT), last))
-        session = (
-            sessions.get(store, session.parent)
-            if session.parent and not session.compacted
-            else None
-        )
+        parent = None if session.compacted else session.parent
+        session = sessions.get(store, parent) if parent else None
     return hidden
 
 
@@ -111,9 +105,9 @@ def _compose(found: list[_Found], roots: set[str], shown: set[int]) -> Recollect
     opening = _OPENING.format(escape(program()))
     room = CHARACTERS - len(opening) - len(_CLOSING)
     parts, used = [], []
-    for left, (session, match, thread) in zip(range(len(found), 0, -1), found, strict=True):
+    for number, (session, match, thread) in enumerate(found):
         unseen = [message for message in thread if message.id not in shown]
-        share = allowed = room // left
+        share = allowed = room // (len(found) - number)
         while len(part := _excerpt(session, match, unseen, roots, share)) > allowed and share > 0:
             share -= len(part) - allowed  # the tags and the escaping count too
         if len(part) <= allowed:

@@ -68,8 +68,10 @@ def _hit(
     if done and (not said or said.score < _TOOL_WEIGHT * done.score):
         text = journal.numbered(store, session.id, done.best).text
     elif said:
-        (message,) = journal.said_around(store, session.id, said.best, before=0, after=0)
+        message, *following = journal.said_around(store, session.id, said.best, before=0, after=1)
         text = excerpts.near(message, said.best)
+        if len(text) < _EXCERPT_CHARACTERS // 2:
+            text = " … ".join([text, *(after.text[:_EXCERPT_CHARACTERS] for after in following)])
     excerpt = excerpts.window(" ".join(text.split()), roots, _EXCERPT_CHARACTERS)
     date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
     return Hit(

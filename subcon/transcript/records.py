@@ -40,7 +40,6 @@ class Attachment(Struct, gc=False, rename="camel"):
     type: str = ""
     prompt: Content = None
     origin: Origin | None = None
-    command_mode: str | None = None
     is_meta: bool | None = None
 
 
