@@ -148,11 +148,17 @@ def test_a_home_that_cannot_be_written_is_reported_when_a_session_starts(user):
 def test_a_process_that_still_holds_a_former_store_cannot_condemn_the_new_one(user):
     user.session().turn("one")
     store = user.state / "journal.db"
-    with pytest.raises(StoreDamagedError), open_store(store) as former:  # noqa: PT012
-        store.rename(user.folder / "former.db")
-        user.run("sync")
-        (user.folder / "former.db").write_bytes(b"junk" * 5000)
-        former.execute("SELECT * FROM blocks")
+    former = user.folder / "former.db"
+
+    def meet_damage_after_being_replaced():
+        with open_store(store):
+            store.rename(former)
+            user.run("sync")
+            former.with_suffix(".copy").write_bytes(b"junk" * 5000)
+            sqlite3.connect(former.with_suffix(".copy")).execute("SELECT * FROM sqlite_master")
+
+    with pytest.raises(StoreDamagedError):
+        meet_damage_after_being_replaced()
 
     user.run("sync")
     assert not list(user.state.glob("journal.db.damaged-*"))
