@@ -1,4 +1,7 @@
-"""An agent as delivery sees it: the backend, with the upkeep that its kind needs."""
+"""An agent as delivery sees it: the backend, with the upkeep that its kind needs.
+
+A backend is imported when its channel is opened, since most workers have nothing to send.
+"""
 
 import logging
 import zlib
@@ -7,7 +10,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Protocol
 
 from subcon.backends.agent import Agent
-from subcon.backends.claude import ClaudeAgent
 from subcon.core import conversations, letta_setup
 from subcon.core.wake import wake_worker
 from subcon.core.workspace import Workspace
@@ -120,6 +122,8 @@ class ClaudeChannel:
     """The claude agent lives in the store and has no conversations, so it needs no upkeep."""
 
     def __init__(self, workspace: Workspace, state: AgentState) -> None:
+        from subcon.backends.claude import ClaudeAgent
+
         self._store, self._state = workspace.store, state
         self.agent = ClaudeAgent(workspace.store, workspace.settings, state.id)
 

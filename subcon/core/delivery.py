@@ -18,7 +18,6 @@ from subcon.core.handover import hand_over
 from subcon.core.letta_setup import real_agent
 from subcon.core.projects import checkout_of
 from subcon.core.schedule import Schedule, backoff
-from subcon.core.tools.toolbox import Toolbox
 from subcon.core.whispers import flag_waiting, post_reply
 from subcon.core.workspace import Workspace
 from subcon.errors import AgentError, RefusedError, RejectedError
@@ -149,6 +148,8 @@ class _Sender:
         return False
 
     def _turn(self, batch: Batch, session: Session) -> Turn:
+        from subcon.core.tools.toolbox import Toolbox  # as with the backends, only for a turn
+
         tools = Toolbox(batch.tools, checkout_of(Path(session.folder)))
         return Turn(batch.otid, batch.conversation, session.root, tools)
 
