@@ -5,6 +5,7 @@ takes one directory listing, and nothing is imported until there is more to do.
 """
 
 import _thread
+import gc
 import os
 
 _COMMANDS = ("start-session", "sync", "whisper")
@@ -27,6 +28,7 @@ def run_if_hook(arguments: list[str]) -> None:
     try:
         folders = arguments[2:] if len(arguments) == 4 else []
         if not _is_idle_tool_call(payload, folders):
+            gc.disable()  # imports would set it off many times, in a process that is about to end
             from subcon.hooks.respond import respond
 
             respond(arguments[0], payload, folders)
