@@ -8,7 +8,8 @@ import re
 
 _WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PLACEHOLDER = re.compile(
-    rb"""\$[({] | \$[A-Za-z_]+[0-9]?\Z | \$(?-i:[A-Z_][A-Z0-9_]*)\Z | %\(?\w*\)?s\Z | %\w+%
+    rb"""\$[({] | \$\w*(?:pass|pw|secret|token|key)\w*\Z | \$(?-i:[A-Z_][A-Z0-9_]*)\Z
+      | %\(?\w*\)?s\Z | %\w+%
       | \{\{ | \{[\w.\[\]'"()]*\} | <[\w -]+>?\Z | \[(?:redacted|private)
       | (?:your|my)[_ -] .* here\Z | your[_ -] | [*x.\#_-]*\Z | .*\.\.\.\Z
       | \#[0-9a-f]{6}\Z | [,)][ ]
@@ -19,6 +20,7 @@ _PLACEHOLDER = re.compile(
 )
 _LOCATION = re.compile(rb"(?:~|\.{0,2})/[\w.-]{1,30}(?:/[\w.-]{1,30})+\Z|https?://[^@?]*\Z")
 _IDENTIFIER = re.compile(rb"[!&*@]{0,2}[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+")
+_RECEIVER = re.compile(rb"(?:self|this|process|os|env|config|settings|options|args|req|var)\.")
 _HASH_OR_UUID = re.compile(
     rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}"
 )
@@ -34,6 +36,9 @@ _SECRET_KINDS = set(
 _PLAIN_KINDS = set(
     b"primary foreign sort cache partition idempotency page next eos bos pad unk cls sep mask max"
     b" is has".split()
+)
+_QUALIFIERS = set(
+    b"prod production staging dev test live local old new value confirm base hex b v".split()
 )
 # A name that ends in one of these is about a secret, and does not hold it.
 _PROPERTIES = set(
@@ -60,16 +65,19 @@ def is_code(label: bytes, value: bytes, rest_of_line: bytes) -> bool:
     if tail[:1] in (b"(", b"[", b"<"):
         return value.endswith((b")", b"]", b"(", b"[")) or not re.search(rb"[0-9]", name[0])
     names_a_secret = any(map(_is_secret_word, _words(value)))
-    if tail.startswith(b").") or (names_a_secret and b"." in name[0]):
+    is_argument = bool(re.match(rb"\s*[,)\]}:|=?+]|;\s*\Z| (?:if|or|and) ", tail))
+    is_yaml_line = label.rstrip().endswith(b":") and not is_argument
+    if tail.startswith(b").") or _RECEIVER.match(value):
+        return True
+    if names_a_secret and b"." in name[0] and not is_yaml_line:
         return True
     if name.end() < len(value.rstrip(b")]}!:")) or (len(value) >= 16 and not reads_as_words(value)):
         return False
-    is_argument = bool(re.match(rb"\s*[,)\]}:|=?+]|;\s*\Z| (?:if|or|and) ", tail))
     if re.search(rb"[0-9]", value):
         return False
-    if is_argument or re.search(rb"[.:>]", name[0]):
+    if is_argument or (re.search(rb"[.:>]", name[0]) and not is_yaml_line):
         return True
-    if label.rstrip().endswith(b":"):  # a line of YAML, unless this is a type or the name again
+    if is_yaml_line:  # unless this is a type, or the name again
         is_type = value.endswith((b"Str", b"String", b"Type", b"Field", b"Key", b"Token"))
         return is_type or set(_words(value)) <= set(_words(label))
     return names_a_secret or (b" = " in label and (b"_" in value or not value.islower()))
@@ -78,6 +86,7 @@ def is_code(label: bytes, value: bytes, rest_of_line: bytes) -> bool:
 def fits_name(label: bytes, value: bytes) -> bool:
     """The vaguer the name, the more the value itself has to look like a secret."""
     in_order = _words(re.split(rb"[^\w-]", label, maxsplit=1)[0])
+    in_order = [word for word in in_order if word not in _QUALIFIERS]
     words = set(in_order)
     if not any(map(_is_secret_word, words)) or in_order[-1] in _PROPERTIES:
         return False
@@ -97,7 +106,9 @@ def fits_name(label: bytes, value: bytes) -> bool:
     if is_variable_setting(label):
         return len(value) >= 6
     if words & {b"token", b"credential", b"credentials"}:
-        return len(value) >= 6 and not (value.isalpha() and reads_as_words(value))
+        return len(value) >= (12 if value.isalpha() and reads_as_words(value) else 6)
+    if words & {b"pass", b"pwd"}:
+        return len(value) >= 6 and not value.isalpha()
     return is_noise and not _HASH_OR_UUID.fullmatch(value)
 
 
