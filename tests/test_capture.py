@@ -158,3 +158,11 @@ def test_a_line_over_the_limit_is_refused_alone(user, monkeypatch):
 
     assert (texts, reading.oversized) == (["before", "after"], 1)
     assert reading.offset == session.transcript.stat().st_size
+
+
+def test_a_payload_without_a_path_keeps_the_one_that_is_known(user, peer, agent):
+    session = user.session()
+    session.prompt("Add tax")
+    session.write("user", "Add tax")
+    session.hook("SessionEnd", transcript_path=None)
+    assert peer.prompts(agent) == ["Add tax"]

@@ -317,3 +317,34 @@ def test_a_turn_that_ends_during_a_question_is_delivered_after_it(user, fake, pe
     user.run("agents", "ask", "anything?")
     user.settle()
     assert peer.prompts(agent) == ["meanwhile"]
+
+
+def test_a_batch_in_doubt_holds_up_only_its_own_session(user, fake, peer, agent):
+    doubtful = user.session()
+    fake.fail("send", 500)
+    fake.fail("runs", 500, times=100)
+    doubtful.turn("one")
+    for session, prompt in ((doubtful, "two"), (user.session(), "healthy")):
+        session.env["SUBCON_BACKGROUND"] = "off"
+        session.turn(prompt)
+    user.run("sync", status=1)
+    assert peer.prompts(agent) == ["healthy"]
+
+    user.sql("UPDATE batches SET attempted = ?", time.time() - 4000)
+    user.run("sync")
+    assert peer.prompts(agent) == ["one", "two", "healthy"]
+
+
+def test_redirected_turns_and_the_sessions_next_share_a_conversation(user, fake, peer, agent):
+    session = user.session()
+    fake.fail("send", 429, retry_after=600)
+    session.turn("one")
+    new = user.env["LETTA_AGENT_ID"] = fake.add_agent()
+    user.run("sync", "--retry", "--agent", new)
+    session.turn("two")
+
+    entry = json.loads(user.conversation_map().read_text())[session.name]
+    assert (peer.prompts(new), peer.conversations(new)) == (
+        ["one", "two"],
+        [entry["conversationId"]],
+    )

@@ -103,3 +103,22 @@ def test_a_fork_in_off_mode_does_not_hide_its_parents_turns(user):
     fork.turn("zebra")
     user.run("sync", "--all")
     assert (user.found("giraffe"), user.found("zebra")) == ([parent.name], [])
+
+
+def test_turns_from_while_a_project_was_excluded_stay_out_afterwards(user, peer, agent):
+    session = user.session(SUBCON_EXCLUDE="shop")
+    session.turn("zebra")
+    session.env.clear()
+    session.prompt("after")
+    session.turn("after")
+    assert peer.prompts(agent) == ["after"]
+
+
+def test_a_rewritten_transcript_with_a_wrong_clock_errs_on_the_side_of_privacy(user):
+    session = user.past_session("padding " * 100, date="2020-01-01")
+    session.env["LETTA_MODE"] = "off"
+    session.start("resume")
+    session.transcript.write_bytes(b"")
+    session.write("user", "zebra", date="2020-01-01")
+    user.run("sync", "--all")
+    assert b"zebra" not in user.stored_bytes()

@@ -135,3 +135,16 @@ def test_a_deleted_project_still_gets_its_turns_delivered_and_is_not_made_again(
     gone.rmdir()
     user.run("sync")
     assert (peer.prompts(agent), gone.exists()) == (["one"], False)
+
+
+def test_the_map_decides_which_conversation_a_session_has(user, fake, peer, agent):
+    session = user.session()
+    session.turn("one")
+    write_map(user, {})
+    session.turn("two")
+    assert len(peer.conversations(agent)) == 2
+
+    chosen = fake.add_conversation(agent)
+    write_map(user, {session.name: {"conversationId": chosen, "agentId": agent}})
+    session.turn("three")
+    assert "three" in peer.history(chosen, "user_message")[-1].content

@@ -105,8 +105,8 @@ def _tell(report: Report, dry_run: bool) -> None:
         say(problem)
     if report.has_no_agent:
         say("No agent is active, so nothing was sent. Choose one with `subcon agents use`.")
-    for former, number in report.moved.items():
-        say(f"Took over {count(number, 'message')} from {former}.")
+    for project, former, number in report.moved:
+        say(f"Redirected {count(number, 'message')} that {project} owed to {former}.")
     if report.turns:
         say(f"Delivered in {count(report.turns, 'agent turn')}.")
     for agent, pending, _, why in report.left:

@@ -51,17 +51,16 @@ def resolve(
         return Entry(created[-1], agent.ref.id)
 
     entry = mapped = _mapped(workspace, session, folder / FILE_NAME)
-    if known and not (mapped and is_current):
+    if known and not (known.mapped and is_current):  # the map has no say about this one
         entry = Entry(known.id, agent.ref.id)
-    entry = entry or _strayed(session, strays)
+    elif not (entry or known):
+        entry = _strayed(session, strays)
     if entry and entry.agent is None:
         entry = upgrade(entry, server.owner_of(entry.conversation), create)
     if entry and entry.agent != agent.ref.id:
-        if is_current:
-            log.info("Session %s changes from %s to %s.", session.name, entry.agent, agent.ref.id)
-            _remember_former(workspace, session, agent.ref.server, entry)
-        # Once resolved, `known` is newer than a map that could not be written.
-        entry = Entry(known.id, agent.ref.id) if known and attachment.resolved else None
+        log.info("Session %s changes from %s to %s.", session.name, entry.agent, agent.ref.id)
+        _remember_former(workspace, session, agent.ref.server, entry)
+        entry = None
     if entry is None or not (created or server.owner_of(entry.conversation)):
         entry = create()
 
@@ -69,8 +68,10 @@ def resolve(
         greeted = not created and journal.has_sent(store, session.id)
         known = Conversation(entry.conversation, greeted, memory if created else "")
         attachments.save_conversation(store, session.id, agent.id, known)
-    if is_current and not (attachment.resolved and entry == mapped):
-        _write(workspace, session, folder / FILE_NAME, entry, tell=not attachment.resolved)
+    if is_current and not (known.mapped and entry == mapped):
+        is_written = _write(workspace, session, folder / FILE_NAME, entry, not attachment.resolved)
+        known = known._replace(mapped=is_written)
+        attachments.save_conversation(store, session.id, agent.id, known)
     attachments.mark_resolved(store, session.id, agent.id)
     return known
 
@@ -85,10 +86,10 @@ def _mapped(workspace: Workspace, session: Session, path: Path) -> Entry | None:
     return None
 
 
-def _write(workspace: Workspace, session: Session, path: Path, entry: Entry, tell: bool) -> None:
+def _write(workspace: Workspace, session: Session, path: Path, entry: Entry, tell: bool) -> bool:
     """The store knows the conversation too, so a project that cannot take the map stops nothing."""
     if path.is_relative_to(session.folder) and not os.path.isdir(session.folder):
-        return  # a deleted project is not made again
+        return False  # a deleted project is not made again
     try:
         with conversation_map.editing(path) as conversations:
             if conversations.get(session.name) != entry:
@@ -96,6 +97,8 @@ def _write(workspace: Workspace, session: Session, path: Path, entry: Entry, tel
     except (OSError, SubconError) as error:
         if tell:
             _tell(workspace, f"Turns are delivered, but {path} cannot be written: {error}")
+        return False
+    return True
 
 
 def _tell(workspace: Workspace, news: str) -> None:
@@ -116,6 +119,5 @@ def _remember_former(workspace: Workspace, session: Session, server: str, entry:
     store = workspace.store
     former = agents.ensure(store, AgentRef(server, entry.agent or "")).id
     if not attachments.conversation(store, session.id, former):
-        attachments.save_conversation(
-            store, session.id, former, Conversation(entry.conversation, True)
-        )
+        conversation = Conversation(entry.conversation, greeted=True, mapped=True)
+        attachments.save_conversation(store, session.id, former, conversation)

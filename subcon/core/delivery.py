@@ -20,7 +20,7 @@ from subcon.core.projects import checkout_of
 from subcon.core.schedule import Schedule, backoff
 from subcon.core.whispers import flag_waiting, post_reply
 from subcon.core.workspace import Workspace
-from subcon.errors import AgentError, RefusedError, RejectedError
+from subcon.errors import AgentError, RefusedError, RejectedError, ThrottledError
 from subcon.redaction.redact import redact_all
 from subcon.store import agents, attachments, inbox, outbox, sessions
 from subcon.store.database import transaction
@@ -29,6 +29,7 @@ from subcon.store.sessions import Session
 from subcon.values import DEFAULT_AGENT, AgentRef, Destination
 
 STALE_SECONDS = 300
+_LONGEST_DOUBT = 3600
 _WORTH_WAITING = 10  # a worker sits out the rest of a backoff that is no longer than this
 
 log = logging.getLogger(__name__)
@@ -96,8 +97,7 @@ class _Sender:
 
     def _serve(self) -> None:
         self._channel.prepare(apply_settings=self._is_chosen)
-        for batch in outbox.in_doubt(self._store, self.state.id):
-            self._recover(batch)
+        doubts = [self._clear_up(batch) for batch in outbox.in_doubt(self._store, self.state.id)]
         while due := self._schedule.next_due():
             try:
                 self._send(*due)
@@ -107,6 +107,20 @@ class _Sender:
         for session in self._schedule.unresolved():
             self._channel.conversation_for(session)
             self._flag_memory(session)
+        for doubt in filter(None, doubts):
+            raise doubt
+
+    def _clear_up(self, batch: Batch) -> AgentError | None:
+        """Recover a batch. If the server cannot say, only its own session has to wait."""
+        try:
+            self._recover(batch)
+        except ThrottledError:
+            raise
+        except AgentError as error:
+            if time.time() - batch.attempted < _LONGEST_DOUBT:
+                return error
+            outbox.dissolve(self._store, batch.otid)  # better twice than never
+        return None
 
     def _send(self, session: Session, riders: list[Session]) -> None:
         store, agent = self._store, self.state.id

@@ -111,10 +111,16 @@ def _read(stretch: Stretch, file: BinaryIO, cursor: Cursor) -> tuple[Reader, Ite
     reader = Reader(file, cursor if is_intact else Cursor())
     chunks = reader.chunks(until=stretch.end.offset if stretch.end and is_intact else None)
     messages = (message for chunk in chunks for message in chunk)
-    if stretch.by_clock or not is_intact:  # in a rewritten file, offsets mean nothing
-        end_time = stretch.end_time or float("inf")
-        messages = (m for m in messages if not m.time or stretch.start_time <= m.time < end_time)
-    return reader, (message.entry for message in messages)
+    if is_intact and not stretch.by_clock:
+        return reader, (message.entry for message in messages)
+    times = {message.entry: message.time for message in messages}
+    # In a rewritten file, offsets mean nothing. If its times stop short, nor do they.
+    if not is_intact and max(times.values(), default=0) < stretch.start_time:
+        return reader, iter(times)
+    end = stretch.end_time or float("inf")
+    return reader, (
+        entry for entry, at in times.items() if not at or stretch.start_time <= at < end
+    )
 
 
 def _file(home: Home) -> Path:

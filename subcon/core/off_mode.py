@@ -1,4 +1,4 @@
-"""The stretches of a transcript that were written while subcon was off.
+"""The stretches of a transcript that were written while subcon was off, or its project excluded.
 
 Hooks record only where a stretch starts and ends. `marks` turns that into entry ids later.
 """
@@ -50,8 +50,8 @@ def end_stretch(home: Home, session: str, transcript: Path) -> None:
         _save(home, stretches, transcript)
 
 
-def is_off(home: Home, session: str) -> bool:
-    return any(stretch.end is None for stretch in _load(home.session_file(_FOLDER, session)))
+def open_stretch(home: Home, session: str) -> Stretch | None:
+    return next((s for s in _load(home.session_file(_FOLDER, session)) if s.end is None), None)
 
 
 def all_stretches(home: Home) -> list[Stretch]:

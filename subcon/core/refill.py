@@ -30,7 +30,7 @@ def refill_if_new(workspace: Workspace) -> None:
     capture(workspace, sources.values(), captured)
     news = (
         f"The store was damaged or missing, so it was rebuilt from {len(captured.sessions)}"
-        " transcripts. Turns that were still unsent can be sent with `subcon sync FILE`."
+        " transcripts. They count as history, so turns that were still owed will not be sent."
     )
     with transaction(workspace.store):
         for note in notes:

@@ -61,6 +61,8 @@ class Schedule(NamedTuple):
             and failures >= _TRIES_BEFORE_REST
             and time.time() < last + backoff(failures)
         }
+        # What follows a batch that may not have arrived must not overtake it.
+        resting |= {batch.session for batch in outbox.in_doubt(self.workspace.store, self.agent.id)}
         return self._allowed(session for session in ids if session not in resting)
 
     def _allowed(self, ids: Iterable[int]) -> Iterator[Session]:

@@ -17,7 +17,7 @@ from subcon.core.handover import hand_over, plugin_cursor
 from subcon.core.history import OnProgress, import_all
 from subcon.core.marks import load_marks
 from subcon.core.notices import report_failure
-from subcon.core.projects import current_folder, project_of
+from subcon.core.projects import current_folder, project_name, project_of
 from subcon.core.transcripts import identify
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
@@ -33,6 +33,12 @@ class Offer(NamedTuple):
     session: Session
     destination: Destination
     turns: int
+
+
+class Moved(NamedTuple):
+    project: str
+    former_agent: str
+    messages: int
 
 
 class Request(NamedTuple):
@@ -62,7 +68,7 @@ class Dialog(Protocol):
 @dataclass
 class Report:
     captured: Captured
-    moved: dict[str, int] = field(default_factory=dict)  # messages, by their former agent
+    moved: list[Moved] = field(default_factory=list)
     has_no_agent: bool = False  # though sessions were chosen for sending
     turns: int = 0
     replies: list[tuple[str, str]] = field(default_factory=list)  # session and text
@@ -142,23 +148,24 @@ def _accept(workspace: Workspace, accepted: Iterable[Offer]) -> None:
         outbox.owe(workspace.store, session.id, agent, destination.tools)
 
 
-def _retry(workspace: Workspace, target: AgentRef | None) -> dict[str, int]:
-    """Release parked batches, and owe this project's to `target`. Returns counts by old agent."""
+def _retry(workspace: Workspace, target: AgentRef | None) -> list[Moved]:
+    """Release parked batches, and owe this project's to `target`."""
     store, root = workspace.store, project_of(current_folder())
-    moved = {}
+    moved = []
     with transaction(store):
         outbox.unpark(store)
         if not target:
-            return {}
+            return []
         # One project's turns must never reach another's agent by way of a remedy. Outside any
         # project, though, the only one that owes anything is the one that is meant.
-        if not sessions.project_id(store, root) and len(debtors := outbox.debtors(store)) == 1:
+        is_project = sessions.project_id(store, root) or Path(root, ".git").exists()
+        if not is_project and len(debtors := outbox.debtors(store)) == 1:
             (root,) = debtors
         new = agents.ensure(store, target).id
         tools = workspace.settings.tools if target.is_letta else "off"
         for old in agents.every(store):
             if old.id != new and (count := outbox.reassign(store, old.id, new, root, tools)):
-                moved[str(old.ref)] = count
+                moved.append(Moved(project_name(root), str(old.ref), count))
     return moved
 
 

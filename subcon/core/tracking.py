@@ -8,7 +8,7 @@ from subcon.core import off_mode
 from subcon.core.agent_choice import choose_agent
 from subcon.core.notes import Note, Phase, read_note, write_note
 from subcon.core.projects import is_excluded, project_of
-from subcon.home import Home
+from subcon.home import Home, claude_config_dir
 from subcon.settings import Settings
 from subcon.transcript.anchor import fingerprint
 
@@ -17,7 +17,7 @@ class Sighting(NamedTuple):
     """What a hook knows of its session."""
 
     session: str
-    transcript: Path
+    transcript: Path | None
     folder: Path
     phase: Phase
     is_fork: bool
@@ -33,15 +33,16 @@ def track(home: Home, settings: Settings, seen: Sighting) -> Note | None:
     """Note the session, or return None if subcon is to leave it alone."""
     root = project_of(seen.folder)
     previous = read_note(home, seen.session)
+    transcript = seen.transcript or _known_transcript(home, seen.session, previous)
     if is_paused(settings, seen.folder, root):
-        if previous or settings.mode == "off":
-            _mark_off(home, seen, previous)
+        since = _off_since(seen.phase, previous)
+        off_mode.begin_stretch(home, seen.session, transcript, since, is_fork=seen.is_fork)
         return None
     if not settings.unreadable:
-        off_mode.end_stretch(home, seen.session, seen.transcript)
+        off_mode.end_stretch(home, seen.session, transcript)
         destination = choose_agent(home, settings, root).destination(settings)
         letta_home = settings.letta_home
-    elif off_mode.is_off(home, seen.session):
+    elif off_mode.open_stretch(home, seen.session):
         return None
     else:  # the session goes on as it was last noted
         destination = previous.destination if previous else None
@@ -53,13 +54,13 @@ def track(home: Home, settings: Settings, seen: Sighting) -> Note | None:
         stopped, reply = previous.stopped, previous.reply  # that reply may still be on its way
     note = Note(
         session=seen.session,
-        transcript=str(seen.transcript),
+        transcript=str(transcript),
         folder=str(seen.folder),
         root=root,
         phase=seen.phase,
         time=now,
         opened=previous.opened if previous and seen.phase != "open" else now,
-        size=seen.transcript.stat().st_size if seen.transcript.is_file() else 0,
+        size=transcript.stat().st_size if transcript.is_file() else 0,
         client=seen.client,
         stopped=stopped,
         reply=reply,
@@ -70,8 +71,17 @@ def track(home: Home, settings: Settings, seen: Sighting) -> Note | None:
     return note
 
 
-def _mark_off(home: Home, seen: Sighting, previous: Note | None) -> None:
-    since = None
-    if seen.phase not in ("open", "prompt"):  # the turn that is ending was already off
-        since = (previous.size, previous.time) if previous else (0, 0.0)
-    off_mode.begin_stretch(home, seen.session, seen.transcript, since, is_fork=seen.is_fork)
+def _known_transcript(home: Home, session: str, previous: Note | None) -> Path:
+    """For a payload that names none. The last resort is a path that `locate` searches around."""
+    known = off_mode.open_stretch(home, session) or previous
+    name = f"{session}.jsonl" if Path(session).name == session else "unknown"
+    return Path(known.transcript) if known else claude_config_dir() / "projects" / "-" / name
+
+
+def _off_since(phase: Phase, previous: Note | None) -> tuple[int, float] | None:
+    """The offset and time from which a session has been off, if that is earlier than now."""
+    is_mid_turn = phase == "prompt" and previous and previous.phase == "prompt"
+    if phase in ("open", "prompt") and not is_mid_turn:
+        return None
+    # The mode was changed at some point in the last turn, so all of that turn counts as off.
+    return (previous.size, previous.time) if previous else (0, 0.0)

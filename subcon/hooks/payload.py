@@ -14,7 +14,7 @@ _DEFAULT_EVENTS = {"start-session": "SessionStart", "sync": "Stop", "whisper": "
 class Payload(NamedTuple):
     event: str
     session: str
-    transcript: Path
+    transcript: Path | None
     folder: Path
     client: int
     is_subagent: bool
@@ -39,11 +39,12 @@ def parse_payload(command: str, data: bytes) -> Payload | None:
     session = text("session_id")
     if clean(session) != session or not 0 < len(session.encode()) <= LONGEST_SESSION_ID:
         return None
+    path = text("transcript_path")
     client = os.environ.get("CLAUDE_PID", "")
     return Payload(
         event=text("hook_event_name") or _DEFAULT_EVENTS[command],
         session=session,
-        transcript=Path(text("transcript_path")).expanduser().absolute(),
+        transcript=Path(path).expanduser().absolute() if path else None,
         # `cwd` follows the model's `cd`, so it is only the fallback.
         folder=Path(os.environ.get("CLAUDE_PROJECT_DIR") or text("cwd")).absolute(),
         client=int(client) if client.isdecimal() else 0,

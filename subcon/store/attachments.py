@@ -18,6 +18,7 @@ class Conversation(NamedTuple):
     id: str
     greeted: bool = False
     memory: str = ""
+    mapped: bool = False
 
 
 _COLUMNS = "agent, letta_home, opened, awaited, resolved, handed_over"
@@ -71,7 +72,8 @@ def reassign(store: Store, old: int, new: int) -> None:
 
 def conversation(store: Store, session: int, agent: int) -> Conversation | None:
     row = store.execute(
-        "SELECT conversation, greeted, memory FROM conversations WHERE session = ? AND agent = ?",
+        "SELECT conversation, greeted, memory, mapped FROM conversations"
+        " WHERE session = ? AND agent = ?",
         (session, agent),
     ).fetchone()
     return Conversation(*row) if row else None
@@ -80,7 +82,7 @@ def conversation(store: Store, session: int, agent: int) -> Conversation | None:
 def save_conversation(store: Store, session: int, agent: int, conversation: Conversation) -> None:
     # Selecting the session makes this do nothing if it has been forgotten meanwhile.
     store.execute(
-        "REPLACE INTO conversations SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?",
+        "REPLACE INTO conversations SELECT id, ?, ?, ?, ?, ? FROM sessions WHERE id = ?",
         (agent, *conversation, session),
     )
 

@@ -93,6 +93,7 @@ CREATE TABLE conversations (
     conversation TEXT NOT NULL,
     greeted INTEGER NOT NULL,               -- has it had <claude_code_session_start>?
     memory TEXT NOT NULL,                   -- digest of the blocks that it was compiled with
+    mapped INTEGER NOT NULL,                -- has it been written to the conversation map?
     PRIMARY KEY (session, agent)
 );
 

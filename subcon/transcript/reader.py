@@ -1,5 +1,6 @@
 """Reading a transcript from where the last reading stopped, in flat memory."""
 
+import os
 import zlib
 from collections.abc import Iterator
 from datetime import datetime
@@ -128,7 +129,8 @@ class Reader:
         if record.leaf_uuid:  # it may sum up another session, and is forgotten with that one
             return f"{record.leaf_uuid}{ABOUT}{digest}"
         place = self.offset if record.message or record.attachment else ""
-        return f"{record.session_id or ''}:{place}:{digest}"
+        session = record.session_id or os.path.basename(str(getattr(self._file, "name", "")))
+        return f"{session}:{place}:{digest}"
 
 
 def _seconds(timestamp: str | None) -> float:
