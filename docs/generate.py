@@ -6,10 +6,10 @@ The tests fail if the command reference or the completions are out of date.
 """
 
 import io
+import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import click
@@ -48,10 +48,10 @@ def generated():
 
 def picture():
     """The end of a real run of `subcon demo`."""
-    with tempfile.TemporaryFile() as errors:
-        output = subprocess.check_output(
-            [sys.executable, "-m", "subcon", "demo"], stderr=errors, text=True
-        )
+    # With subcon on PATH, the output names it and not the place where it is installed.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    demo = [sys.executable, "-m", "subcon", "demo"]
+    output = subprocess.check_output(demo, env=os.environ | {"PATH": path}, text=True)
     text = Text("$ subcon demo\n…\n\n" + output[output.index("\n> ") + 1 :].rstrip())
     text.highlight_regex(r"</?\w[^<>]*>", "cyan")
     text.highlight_regex(r"(?m)^[>$] .*", "bold")

@@ -26,7 +26,7 @@ _MOST_FORKS = 10
 _AS_GOOD, _LATER, _LATER_WITH_RARE_WORDS = 0.7, 0.6, 0.35
 _OPENING = (
     "<subcon_recall>\nFrom earlier sessions, newest first; where they differ, the newer one holds."
-    " Read one whole with `{} inspect ID`.\n"
+    "\nRead one whole with `{} inspect ID`.\n"
 )
 _CLOSING = "</subcon_recall>"
 
