@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.core.plugin import is_state_folder
 from subcon.errors import SubconError
 from subcon.files import back_up, dated_name, read_json_object, write_atomic, write_json
 from subcon.locks import locked
@@ -75,7 +76,7 @@ def set_aside_if_damaged(path: Path) -> Path | None:
 def _locked(path: Path) -> Iterator[None]:
     ignore = path.with_name(".gitignore")
     # `migrate` can be given a map that lies anywhere, and must not hide that folder from git.
-    if path.parts[-3:-1] == (".letta", "claude") and not ignore.exists():
+    if is_state_folder(path.parent) and not ignore.exists():
         write_atomic(ignore, b"*\n")
     with locked(path.with_name(f"{path.name}.lock")):
         yield

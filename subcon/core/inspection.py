@@ -16,6 +16,7 @@ from subcon.core.transcripts import all_transcripts, identify, session_name
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.redaction.kingfisher import read_ahead
+from subcon.redaction.spans import masks_in
 from subcon.store import journal, sessions
 from subcon.store.database import existing_store
 from subcon.transcript import documents, listings
@@ -53,7 +54,7 @@ class Inspection(NamedTuple):
             roles[documents.role_of(message)] += 1
             tools.update([message.tool] * (message.kind == "call"))
             characters += len(documents.text_of(message))
-            masks += message.text.count("[REDACTED]") + message.text.count("[private]")
+            masks += masks_in(message.text)
         return {
             "session_id": self.session,
             "entries": self.reader.parsed if self.reader else None,

@@ -1,6 +1,6 @@
 """Reaching a Letta server, creating agents on it and applying the model settings.
 
-The SDK takes half a second to import, so it is loaded when a server is first needed.
+The SDK is slow to import, so it is loaded when a server is first needed.
 """
 
 import logging
@@ -82,14 +82,13 @@ def real_agent(workspace: Workspace, agent: AgentRef) -> AgentRef:
 
 def apply_model(
     server: "LettaServer", agent: "AgentInfo", model: str | None, context_window: int | None
-) -> "AgentInfo":
+) -> None:
     new_model = model if model != agent.model else None
     if not new_model and context_window in (None, agent.context_window):
-        return agent
+        return
     # A new model resets the window, so the window is sent with it even if it is to stay.
     changed = server.set_model(agent.id, new_model, context_window or agent.context_window)
     log.info("%s now uses %s with %s tokens.", agent.id, changed.model, changed.context_window)
-    return changed
 
 
 def _create_default(workspace: Workspace, url: str) -> None:

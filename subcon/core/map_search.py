@@ -48,7 +48,7 @@ def search(places: Iterable[Path]) -> Found:
         for folder, subfolders, files in os.walk(place):
             subfolders[:] = [] if "pyvenv.cfg" in files else sorted(set(subfolders) - _SKIPPED)
             projects += [Path(folder).parent] if os.path.basename(folder) == ".claude" else []
-            if FILE_NAME in files and Path(folder).parts[-2:] == (".letta", "claude"):
+            if FILE_NAME in files and plugin.is_state_folder(Path(folder)):
                 maps.append(Path(folder, FILE_NAME))
     maps = list(dict.fromkeys(map(Path.resolve, maps)))
     return Found(maps, claude_md.files_with_section([*projects, *map(project_folder, maps)]))
@@ -56,5 +56,4 @@ def search(places: Iterable[Path]) -> Found:
 
 def project_folder(map_file: Path) -> Path:
     """The folder that holds the map's `.letta`."""
-    is_in_place = map_file.parts[-3:-1] == (".letta", "claude")
-    return map_file.parents[2] if is_in_place else map_file.parent
+    return map_file.parents[2] if plugin.is_state_folder(map_file.parent) else map_file.parent

@@ -10,6 +10,7 @@ from subcon.home import claude_config_dir
 from subcon.settings import is_agent_id
 
 NAME = "claude-subconscious"
+_STATE_FOLDER = (".letta", "claude")
 STILL_ENABLED = (
     f"The {NAME} plugin is still enabled, so subcon holds back its sends to Letta: both would"
     f" send each turn. Turn it off with `claude plugin disable {NAME}`."
@@ -18,7 +19,11 @@ STILL_ENABLED = (
 
 def state_folder(folder: str, letta_home: str | None) -> Path:
     """Where the conversation map of a session started in `folder` lies."""
-    return Path(folder, letta_home or "", ".letta", "claude")
+    return Path(folder, letta_home or "", *_STATE_FOLDER)
+
+
+def is_state_folder(folder: Path) -> bool:
+    return folder.parts[-2:] == _STATE_FOLDER
 
 
 def saved_agent() -> str | None:

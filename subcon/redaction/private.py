@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from subcon.redaction.spans import Span, end_of_text
+from subcon.redaction.spans import PRIVATE_MASK, Span, end_of_text
 
 _TAG = re.compile(rb"<(/?)private(?:[ \t][^<>\n]{0,200})?>")
-_MASK = b"[private]"
 
 
 def private_spans(lowered: bytes) -> Iterator[Span]:
@@ -14,7 +13,7 @@ def private_spans(lowered: bytes) -> Iterator[Span]:
     depth = start = limit = 0
     for tag in _TAG.finditer(lowered):
         if depth and tag.start() > limit:
-            yield Span(start, limit, _MASK)
+            yield Span(start, limit, PRIVATE_MASK)
             depth = 0
         if not tag[1]:
             if not depth:
@@ -24,6 +23,6 @@ def private_spans(lowered: bytes) -> Iterator[Span]:
         elif depth:
             depth -= 1
             if not depth:
-                yield Span(start, tag.end(), _MASK)
+                yield Span(start, tag.end(), PRIVATE_MASK)
     if depth:
-        yield Span(start, limit, _MASK)
+        yield Span(start, limit, PRIVATE_MASK)

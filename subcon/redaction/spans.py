@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 # Texts are scanned together with this between them. Clean text never contains the byte.
 BOUNDARY = b"\n\x1e\n"
+SECRET_MASK = b"[REDACTED]"
+PRIVATE_MASK = b"[private]"
 
 
 class Span(NamedTuple):
@@ -11,7 +13,11 @@ class Span(NamedTuple):
 
     start: int
     end: int
-    mask: bytes = b"[REDACTED]"
+    mask: bytes = SECRET_MASK
+
+
+def masks_in(text: str) -> int:
+    return text.count(SECRET_MASK.decode()) + text.count(PRIVATE_MASK.decode())
 
 
 def end_of_text(data: bytes, position: int) -> int:

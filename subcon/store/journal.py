@@ -71,9 +71,14 @@ def append(store: Store, session: Session, messages: Sequence[Message]) -> range
     return range(session.messages, session.messages + len(fresh))
 
 
+def is_bare_command(prompt: str) -> bool:
+    """A shell escape, or a slash command with no arguments."""
+    return bool(re.match(r"!|/\S+\Z", prompt))
+
+
 def topic_of(message: Message) -> str:
     """What a prompt asks for, on one line. Empty for a bare command or any other message."""
-    if message.kind != "prompt" or re.match(r"!|/\S+\Z", message.text):
+    if message.kind != "prompt" or is_bare_command(message.text):
         return ""
     text = re.sub(r"\[(?:image|document|Image #\d+)\]|\\(?=\n)", "", message.text[:2000])
     return one_line(text, _TITLE_CHARACTERS)

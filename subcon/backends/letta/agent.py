@@ -16,7 +16,7 @@ from letta_client.types.conversations.message_create_params import Message as Ou
 
 from subcon.backends.agent import Outcome, Turn
 from subcon.backends.letta.connection import STREAM_TIMEOUT, Connection
-from subcon.backends.letta.server import missing_agent
+from subcon.backends.letta.server import missing_agent, short_label
 from subcon.errors import AgentError, RefusedError
 from subcon.values import Block, ToolResult
 
@@ -52,11 +52,11 @@ class LettaAgent:
         self._agent = agent
 
     def blocks(self, project: str) -> list[Block]:
-        return sorted(Block(_short(label), value) for label, value in self._labelled().items())
+        return sorted(Block(short_label(label), value) for label, value in self._labelled().items())
 
     def write_block(self, project: str, block: Block) -> None:
         label = next(
-            (full for full in self._labelled() if _short(full) == block.label), block.label
+            (full for full in self._labelled() if short_label(full) == block.label), block.label
         )
         with self._connection.asking(f"block {block.label}.") as client:
             client.agents.blocks.update(label, agent_id=self._agent, value=block.value)
@@ -166,10 +166,6 @@ class LettaAgent:
         with self._connection.asking(missing_agent(self._agent)) as client:
             blocks = client.agents.blocks.list(self._agent, limit=1000).items
             return {block.label or block.id: block.value for block in blocks}
-
-
-def _short(label: str) -> str:
-    return label.removeprefix("system/")  # where an agent with git-backed memory keeps its blocks
 
 
 def _take(event: LettaStreamingResponse, progress: _Progress) -> str | None:

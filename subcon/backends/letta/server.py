@@ -43,6 +43,10 @@ class AgentSpec(NamedTuple):
     tags: Sequence[str]
 
 
+def short_label(label: str) -> str:
+    return label.removeprefix("system/")  # where an agent with git-backed memory keeps its blocks
+
+
 def missing_agent(agent: str) -> str:
     return (
         f"agent {agent}; it may have been deleted. Choose another with `subcon agents use` or"
@@ -85,7 +89,7 @@ class LettaServer:
         """The labels of an agent's blocks and the names of its tools."""
         with self._asking(missing_agent(agent)) as client:
             state = client.agents.retrieve(agent, include=["agent.blocks", "agent.tools"])
-            labels = {(block.label or "").removeprefix("system/") for block in state.blocks}
+            labels = {short_label(block.label or "") for block in state.blocks}
             return labels | {tool.name or "" for tool in state.tools}
 
     def set_model(self, agent: str, model: str | None, context_window: int | None) -> AgentInfo:

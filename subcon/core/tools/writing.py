@@ -8,6 +8,7 @@ from msgspec import Struct
 from subcon.core.tools.checkout import Checkout, ToolError
 from subcon.processes import run_bounded
 from subcon.redaction.redact import OWN_KEYS
+from subcon.redaction.spans import masks_in
 
 COMMAND_SECONDS = 60
 _COMMAND_BYTES = 2**20
@@ -77,5 +78,5 @@ class Bash(Struct):
 
 def _refuse_masks(text: str) -> None:
     # The agent reads files redacted, so writing one back whole would destroy what was hidden.
-    if "[REDACTED]" in text or "[private]" in text:
+    if masks_in(text):
         raise ToolError("Refused: the text holds a redaction mask. Use Edit around it.")
