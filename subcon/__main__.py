@@ -8,7 +8,7 @@ def main() -> None:
 
     run_if_hook(sys.argv[1:])
     if sys.argv[1:2] == ["--worker"]:
-        from subcon.core.worker import work
+        from subcon.core.services.worker import work
 
         work(*sys.argv[2:])
     else:

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from subcon.core.capture import Captured, Source, capture
-from subcon.core.elements import PIECE_UNITS, block_elements
-from subcon.core.migration import Migration, survey
-from subcon.core.workspace import in_rehearsal
+from subcon.core.capture.ingest import Captured, Source, capture
+from subcon.core.migrate.upgrade import Migration, survey
+from subcon.core.whisper.elements import PIECE_UNITS, block_elements
+from subcon.core.workspace import in_dry_run
 from subcon.home import Home
 from subcon.markup import clean, utf16_length
 from subcon.settings import Settings
@@ -113,7 +113,7 @@ def test_capture_at_any_split_points_equals_capture_at_once(tmp_path, sample, fr
             chunks = journal.read(workspace.store, sessions.named(workspace.store, "session").id)
             return [(m.entry, m.kind, m.tool, m.text) for chunk in chunks for m in chunk]
 
-        return in_rehearsal(Home(tmp_path, tmp_path), Settings({}, {}), task)
+        return in_dry_run(Home(tmp_path, tmp_path), Settings({}, {}), task)
 
     splits = sorted(int(fraction * len(data)) for fraction in fractions)
     assert captured_at([*splits, len(data)]) == captured_at([len(data)])

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import complete_agents, json_option, run_task, valid_settings
 from subcon.cli.terminal import say, show_fields, show_json, show_table, styled, wrapped
 from subcon.core.projects import current_folder, project_of
@@ -19,7 +18,9 @@ def _root() -> str:
 
 
 def _announce_default() -> None:
-    agent = services.agent_choice.choose_agent(find_home(), valid_settings(), _root()).agent
+    from subcon.core.agent_choice import choose_agent
+
+    agent = choose_agent(find_home(), valid_settings(), _root()).agent
     if agent and agent.id == DEFAULT_AGENT:
         say(f"Creating {agent}.")
 
@@ -50,7 +51,9 @@ def list_command(as_json: bool) -> None:
     Example:
       subcon agents list
     """
-    listed = run_task(lambda workspace: services.agent_admin.list_agents(workspace, _root()))
+    from subcon.core.services.agents import list_agents
+
+    listed = run_task(lambda workspace: list_agents(workspace, _root()))
     if as_json:
         show_json([agent._asdict() for agent in listed])
         return
@@ -69,16 +72,16 @@ def show(as_json: bool) -> None:
     Example:
       subcon agents show
     """
-    agent, reason, problem = services.agent_choice.choose_agent(
-        find_home(), valid_settings(), _root()
-    )
+    from subcon.core.agent_choice import choose_agent, web_link
+
+    agent, reason, problem = choose_agent(find_home(), valid_settings(), _root())
     if problem:
         raise SubconError(problem)
     fields = {
         "agent": agent.id if agent else "none",
         "server": agent.server or None if agent else None,
         "reason": reason,
-        "web": services.agent_choice.web_link(agent),
+        "web": web_link(agent),
     }
     if as_json:
         show_json(fields)
@@ -99,13 +102,15 @@ def use(agent: str, project: bool) -> None:
       subcon agents use claude
       subcon agents use --project none
     """
+    from subcon.core.agent_choice import choose_agent, describe
+    from subcon.core.services.agents import use_agent
+    from subcon.core.services.status import claude_problem
+
     home = find_home()
-    chosen = services.agent_admin.use_agent(home, agent, _root() if project else None)
+    chosen = use_agent(home, agent, _root() if project else None)
     settings = load_settings(home)
-    active = services.agent_choice.choose_agent(home, settings, _root())
-    click.echo(
-        wrapped(services.agent_choice.describe(active.agent if agent == "default" else chosen))
-    )
+    active = choose_agent(home, settings, _root())
+    click.echo(wrapped(describe(active.agent if agent == "default" else chosen)))
     if agent == CLAUDE:
         payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
         click.echo(
@@ -114,7 +119,7 @@ def use(agent: str, project: bool) -> None:
                 f" {settings.daily_cap} a day at most. `subcon status` shows what has been used."
             )
         )
-        if problem := services.health.claude_problem(settings):
+        if problem := claude_problem(settings):
             say(problem)
     if agent != "default" and active.agent != chosen:
         say(f"In this project that choice is overridden: {active.problem or active.reason}")
@@ -139,6 +144,9 @@ def create(
     Example:
       subcon agents create --name Work
     """
+    from subcon.core.agent_choice import web_link
+    from subcon.core.letta.setup import create_agent
+
     if name is not None and not re.fullmatch(r"\w[\w '-]{0,99}", name):
         raise click.BadParameter("use letters, digits, spaces, - and _.", param_hint="--name")
     try:
@@ -146,10 +154,8 @@ def create(
     except UnicodeDecodeError:
         raise SubconError(f"{prompt_file} is not UTF-8 text. Save it as UTF-8.") from None
     settings = valid_settings()
-    agent = services.letta_setup.create_agent(
-        settings, name=name, model=model, system=system, web=web
-    )
-    link = services.agent_choice.web_link(AgentRef(settings.server or "", agent.id))
+    agent = create_agent(settings, name=name, model=model, system=system, web=web)
+    link = web_link(AgentRef(settings.server or "", agent.id))
     if as_json:
         show_json(agent._asdict() | {"web": link})
     else:
@@ -168,7 +174,9 @@ def models(as_json: bool) -> None:
     Example:
       subcon agents models
     """
-    listed = services.letta_setup.connect(valid_settings()).models()
+    from subcon.core.letta.setup import connect
+
+    listed = connect(valid_settings()).models()
     if as_json:
         show_json([model._asdict() for model in listed])
     else:
@@ -188,23 +196,19 @@ def memory(label: str | None, edit: str | None, undo: str | None, as_json: bool)
       subcon agents memory
       subcon agents memory --edit user_preferences
     """
+    from subcon.core.services.agent_memory import edit_memory, read_memory, undo_memory
+
     if edit and undo:
         raise click.UsageError("Give --edit or --undo, not both.")
     _announce_default()
     if edit:
-        is_changed = run_task(
-            lambda w: services.agent_memory.edit_memory(w, _root(), edit, click.edit)
-        )
+        is_changed = run_task(lambda w: edit_memory(w, _root(), edit, click.edit))
         say(f"Saved {edit}." if is_changed else f"{edit} is unchanged.")
         return
     if undo:
-        blocks = [
-            run_task(lambda workspace: services.agent_memory.undo_memory(workspace, _root(), undo))
-        ]
+        blocks = [run_task(lambda workspace: undo_memory(workspace, _root(), undo))]
     else:
-        blocks = run_task(
-            lambda workspace: services.agent_memory.read_memory(workspace, _root(), label)
-        )
+        blocks = run_task(lambda workspace: read_memory(workspace, _root(), label))
     if as_json:
         show_json([block._asdict() for block in blocks])
     else:
@@ -224,12 +228,12 @@ def ask_command(text: tuple[str, ...], as_json: bool) -> None:
     Example:
       subcon agents ask "what is still open in this project?"
     """
+    from subcon.core.services.ask import ask
+
     if not "".join(text).strip():
         raise click.BadParameter("give a question.", param_hint="TEXT")
     _announce_default()
-    replies = run_task(
-        lambda workspace: services.questions.ask(workspace, current_folder(), " ".join(text))
-    )
+    replies = run_task(lambda workspace: ask(workspace, current_folder(), " ".join(text)))
     if as_json:
         show_json({"replies": replies})
     elif replies:

@@ -5,7 +5,7 @@ import click
 
 from subcon.cli.options import json_option
 from subcon.cli.terminal import say, show_json, show_table
-from subcon.core.config_file import set_setting, show_setting, show_settings, unset_setting
+from subcon.core.services.config import set_setting, show_setting, show_settings, unset_setting
 from subcon.home import find_home
 from subcon.markup import clean
 from subcon.settings import SETTINGS, load_settings

@@ -5,9 +5,9 @@ import click
 
 from subcon.cli.highlighting import highlighted
 from subcon.cli.terminal import styled, wrapped
-from subcon.core.inspection import Selection, inspect
-from subcon.hooks import sample_sessions as samples
-from subcon.hooks.rehearsal import Stage
+from subcon.core.services.inspect import Selection, inspect
+from subcon.demo import sample_sessions as samples
+from subcon.demo.fake_client import FakeClient
 
 
 @click.command("demo")
@@ -21,19 +21,19 @@ def command() -> None:
       subcon demo
     """
     with tempfile.TemporaryDirectory(prefix="subcon-demo-") as folder:
-        stage = Stage(Path(folder).resolve())
+        client = FakeClient(Path(folder).resolve())
         for session in samples.SESSIONS:
-            stage.play(*session)
+            client.play(*session)
 
-        with inspect(stage.home, str(stage.transcript(samples.WEBHOOKS)), Selection()) as one:
+        with inspect(client.home, str(client.transcript(samples.WEBHOOKS)), Selection()) as one:
             _scene(
                 "Three sessions are captured. Here is one, with its secret hidden:",
                 "".join(one.render("xml")),
             )
-        briefing = stage.hook(samples.TODAY, "SessionStart", source="startup")
+        briefing = client.hook(samples.TODAY, "SessionStart", source="startup")
         _scene("A new session starts. Claude is told:", briefing)
         for prompt in (samples.RELATED_PROMPT, samples.UNRELATED_PROMPT):
-            _scene(f"> {prompt}", stage.hook(samples.TODAY, "UserPromptSubmit", prompt=prompt))
+            _scene(f"> {prompt}", client.hook(samples.TODAY, "UserPromptSubmit", prompt=prompt))
     click.echo("To do this for your own sessions: subcon install")
 
 

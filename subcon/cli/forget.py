@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import FOLDER, complete_sessions, json_option, moment, run_task, yes_option
 from subcon.cli.terminal import confirm, count, say, show_json
 from subcon.core.projects import project_name, project_of
 from subcon.markup import one_line
 
 if TYPE_CHECKING:
-    from subcon.core.forgetting import Plan, Request
+    from subcon.core.services.forget import Plan, Request
     from subcon.core.workspace import Workspace
 
 _LISTED = 10
@@ -52,13 +51,13 @@ def command(
       subcon forget 3f1c
       subcon forget --project . --before 2026-01-01
     """
+    from subcon.core.services.forget import Request
+
     if match is not None and not match.strip():
         raise click.BadParameter("give some text.", param_hint="--match")
     if not (sessions or project or before is not None or match):
         raise click.UsageError("Name sessions, or give --project, --before or --match.")
-    request = services.forgetting.Request(
-        sessions, project_of(project) if project else None, before, match
-    )
+    request = Request(sessions, project_of(project) if project else None, before, match)
     plan = run_task(partial(_forget, request, yes, dry_run), strict=False)
     if as_json:
         names = [session.name for session in plan.sessions]
@@ -73,7 +72,9 @@ def command(
 
 
 def _forget(request: Request, yes: bool, dry_run: bool, workspace: Workspace) -> Plan:
-    plan = services.forgetting.plan_forgetting(workspace, request)
+    from subcon.core.services.forget import forget, plan_forgetting
+
+    plan = plan_forgetting(workspace, request)
     if dry_run:
         _list(plan)
         return plan
@@ -82,10 +83,10 @@ def _forget(request: Request, yes: bool, dry_run: bool, workspace: Workspace) ->
         if len(plan.sessions) > _LISTED:
             say(f"  and {len(plan.sessions) - _LISTED:,} older; --dry-run lists them all")
         parts = [count(len(plan.sessions), "session")]
-        parts += ["the matching notes"] if plan.touches_notes else []
+        parts += ["the matching notes"] if plan.touches_memory else []
         parts += ["the damaged stores that were set aside"] if plan.set_aside_files else []
         confirm(f"Erase {' and '.join(parts)} for good?", yes=False)
-    services.forgetting.forget(workspace, plan)
+    forget(workspace, plan)
     return plan
 
 

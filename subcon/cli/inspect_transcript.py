@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 from click.shell_completion import CompletionItem
 
-from subcon.cli import services
 from subcon.cli.highlighting import highlighted
 from subcon.cli.options import complete_sessions, json_option
 from subcon.cli.terminal import say, show_fields, show_json
@@ -14,7 +13,7 @@ from subcon.home import find_home
 from subcon.settings import load_settings
 
 if TYPE_CHECKING:
-    from subcon.core.inspection import Format
+    from subcon.core.services.inspect import Format
 
 
 def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
@@ -55,12 +54,12 @@ def command(
       subcon inspect-transcript --pending
       subcon inspect 3f1c --format text
     """
+    from subcon.core.services.inspect import Selection, inspect
+
     form = "json" if as_json else form
     home = find_home()
     letta_home = load_settings(home).letta_home if pending else None
-    with services.inspection.inspect(
-        home, target, services.inspection.Selection(since, pending, not no_redact, letta_home)
-    ) as inspection:
+    with inspect(home, target, Selection(since, pending, not no_redact, letta_home)) as inspection:
         if not stats:
             for text in inspection.render(form):
                 sys.stdout.write(highlighted(text, form))

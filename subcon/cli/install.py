@@ -1,9 +1,8 @@
 import click
 
-from subcon.cli import services
 from subcon.cli.options import json_option, run_task
 from subcon.cli.terminal import count, progress, say, show_json, wrapped
-from subcon.core import plugin
+from subcon.core import legacy_plugin
 from subcon.core.agent_choice import choose_agent, describe
 from subcon.core.projects import current_folder, project_of
 from subcon.home import find_home
@@ -25,6 +24,8 @@ def command(no_import: bool, as_json: bool) -> None:
     Example:
       subcon install
     """
+    from subcon.core.capture.history import import_all
+
     home, folder = find_home(), current_folder()
     settings = load_settings(home)
     scanner()  # fails now if it is going to, and spares the first turn the compiling
@@ -37,7 +38,7 @@ def command(no_import: bool, as_json: bool) -> None:
     problems: list[str | None] = []
     if not no_import:
         with progress("Importing history") as on_progress:
-            captured = run_task(lambda w: services.history.import_all(w, on_progress), strict=False)
+            captured = run_task(lambda w: import_all(w, on_progress), strict=False)
         imported, problems = captured.sessions, [*captured.problems]
         lines.append(f"Imported {count(len(imported), 'session')} into {home.journal}.")
     choice = choose_agent(home, settings, project_of(folder))
@@ -47,7 +48,7 @@ def command(no_import: bool, as_json: bool) -> None:
     lines.append("Start a new Claude Code session to begin. `subcon status` shows how it goes.")
 
     problems += [*settings.problems.values(), choice.problem]
-    problems += [plugin.STILL_ENABLED] if plugin.is_enabled(str(folder)) else []
+    problems += [legacy_plugin.STILL_ENABLED] if legacy_plugin.is_enabled(str(folder)) else []
     warnings = list(dict.fromkeys(filter(None, problems)))
     if as_json:
         outcome = {"sessions": len(imported), "destination": describe(choice.agent)}

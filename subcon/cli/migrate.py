@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import complete_agents, json_option, valid_settings, yes_option
 from subcon.cli.terminal import confirm, count, progress, say, show_json, show_table
 from subcon.home import find_home
 
 if TYPE_CHECKING:
-    from subcon.core.migration import Report
+    from subcon.core.migrate.upgrade import Report
 
 _COLUMNS = ("legacy", "kept", "recreated", "current", "failed")
 
@@ -52,22 +51,24 @@ def command(
       subcon migrate --dry-run
       subcon migrate ~/code
     """
+    from subcon.core.migrate.find_maps import places_to_search, search
+    from subcon.core.migrate.upgrade import Migration, survey
+    from subcon.core.services.agents import find_agent
+
     settings = valid_settings()
     places = list(paths)
     if all_projects or not paths:
-        places += services.map_search.places_to_search(settings, all_projects=all_projects)
-    found = services.map_search.search(places)
-    reports = [services.migration.survey(path) for path in found.maps]
+        places += places_to_search(settings, all_projects=all_projects)
+    found = search(places)
+    reports = [survey(path) for path in found.maps]
     unreadable = [report for report in reports if report.error]
     legacy = sum(report.legacy for report in reports)
     if legacy and recreate and not dry_run:
         confirm(f"Unlink {count(legacy, 'session')} from their old conversations?", yes=yes)
 
     if legacy and (settings.server or not dry_run):
-        owner = services.agent_admin.find_agent(settings, agent) if agent else None
-        migration = services.migration.Migration(
-            find_home(), settings, owner, recreate=recreate, dry_run=dry_run
-        )
+        owner = find_agent(settings, agent) if agent else None
+        migration = Migration(find_home(), settings, owner, recreate=recreate, dry_run=dry_run)
         done = counter(1)
         with progress("Migrating") as on_progress:
             for report in reports:
@@ -94,7 +95,9 @@ def _show(reports: list[Report], dry_run: bool, as_json: bool) -> None:
 
 
 def _row(report: Report) -> tuple[object, ...]:
-    folder = services.map_search.project_folder(report.file)
+    from subcon.core.migrate.find_maps import project_folder
+
+    folder = project_folder(report.file)
     name = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     if report.error and not report.legacy:
         return (name, *["-"] * (len(_COLUMNS) - 1), "damaged")
@@ -102,9 +105,11 @@ def _row(report: Report) -> tuple[object, ...]:
 
 
 def _offer_cleaning(file: Path, *, can_ask: bool, yes: bool, dry_run: bool) -> None:
+    from subcon.core.migrate.claude_md import remove_section
+
     say(f"An old version of the plugin left a <letta> section in {file}.")
     if not dry_run and (yes or (can_ask and click.confirm("Remove it?", err=True))):
-        backup = services.claude_md.remove_section(find_home(), file)
+        backup = remove_section(find_home(), file)
         say(f"Removed it. The old file is kept as {backup}.")
     elif not can_ask:
         say("Run this again with --yes to remove it.")

@@ -1,4 +1,8 @@
-"""Options, argument types and set-up that several commands share."""
+"""Options, argument types and set-up that several commands share.
+
+Help and shell completion load a command's module only to read its options. So every command
+imports its service in its body, and they pay nothing for what running it needs.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,6 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from subcon.cli import services
 from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.settings import Settings, load_settings
@@ -51,29 +54,34 @@ def valid_settings() -> Settings:
 
 def run_task(task: Callable[[Workspace], T], *, strict: bool = True, dry_run: bool = False) -> T:
     """Run a service on the store. Without `strict`, a wrong agent setting does not stop it."""
+    from subcon.core.workspace import in_dry_run, in_workspace
     from subcon.log import start_log
 
     home = find_home()
     settings = valid_settings() if strict else load_settings(home)
     if dry_run:
-        return services.workspace.in_rehearsal(home, settings, task)
+        return in_dry_run(home, settings, task)
     start_log(home.log)
-    return services.workspace.in_workspace(home, settings, task)
+    return in_workspace(home, settings, task)
 
 
 def complete_sessions(
     ctx: click.Context, param: click.Parameter, start: str
 ) -> list[CompletionItem]:
+    from subcon.core.services.lookup import known_sessions
+
     try:
-        titles = services.names.known_sessions(find_home(), start)
+        titles = known_sessions(find_home(), start)
     except SubconError:
         return []
     return [CompletionItem(name, help=title or None) for name, title in titles.items()]
 
 
 def complete_agents(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    from subcon.core.services.lookup import known_agents
+
     try:
-        names = services.names.known_agents(find_home())
+        names = known_agents(find_home())
     except SubconError:
         names = {}
     choices = ["claude", "none", *names.values(), *(names if start.startswith("agent-") else ())]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import FOLDER, json_option, moment
 from subcon.cli.terminal import say, show_json, styled, wrapped
 from subcon.core.projects import current_folder, project_name, project_of
@@ -41,9 +40,11 @@ def command(
       subcon search "why did we drop redis"
       subcon search --all-projects --since 2w ECONNRESET
     """
+    from subcon.core.recall.search import search
+
     _refuse_mistyped_options(query)
     root = None if all_projects else project_of(project or current_folder())
-    hits, roots = services.search.search(find_home(), " ".join(query), root, since, limit)
+    hits, roots = search(find_home(), " ".join(query), root, since, limit)
     if as_json:
         show_json([hit._asdict() for hit in hits])
         return

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, run_task
 from subcon.cli.terminal import show_fields, show_json
 from subcon.cli.whisper import show_preview
@@ -27,17 +26,16 @@ def command(session_id: str | None, project: Path | None, as_json: bool) -> None
       subcon start-session
       subcon start-session --session-id 3f1c9a52-7d04-4b6e-9a11-5c2e8d7b0f34
     """
+    from subcon.core.services.agents import open_session
+    from subcon.core.whisper.compose import HookPoint
+
     folder = (project or current_folder()).absolute()
     if session_id is None:
-        show_preview(
-            services.whispers.Moment("start", "", str(folder), project_of(folder)), as_json
-        )
+        show_preview(HookPoint("start", "", str(folder), project_of(folder)), as_json)
         return
     if not session_id or one_line(session_id, 100) != session_id:
         raise click.BadParameter("give Claude Code's session id.", param_hint="--session-id")
-    opened = run_task(
-        lambda workspace: services.agent_admin.open_session(workspace, session_id, folder)
-    )
+    opened = run_task(lambda workspace: open_session(workspace, session_id, folder))
     if as_json:
         show_json(opened._asdict())
         return

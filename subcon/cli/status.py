@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import json_option, run_task
 from subcon.cli.terminal import ago, count, say, show_fields, show_json, styled, wrapped
 from subcon.core.projects import current_folder
@@ -16,7 +15,7 @@ from subcon.hooks.installation import hook_problem
 from subcon.markup import clean
 
 if TYPE_CHECKING:
-    from subcon.core.health import Health
+    from subcon.core.services.status import Health
     from subcon.core.workspace import Workspace
 
 _LOG_LINES = 100
@@ -40,15 +39,15 @@ def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> N
       subcon status
       subcon status --check
     """
+    from subcon.core.services.status import examine, recent_log
+
     home = find_home()
     if show_log:
-        _show_log(services.health.recent_log(home, _LOG_LINES), as_json)
+        _show_log(recent_log(home, _LOG_LINES), as_json)
         return
     checks: dict[str, str] = {}
-    failure = (
-        _check(checks) if check and services.health.examine(home, current_folder()).agent else None
-    )
-    health = services.health.examine(home, current_folder())
+    failure = _check(checks) if check and examine(home, current_folder()).agent else None
+    health = examine(home, current_folder())
     try:
         hooks = hook_problem()
     except SubconError as error:
@@ -66,8 +65,10 @@ def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> N
 
 
 def _check(passed: dict[str, str]) -> str | None:
+    from subcon.core.services.ask import check
+
     def task(workspace: Workspace) -> None:
-        for step, result in services.questions.check(workspace, current_folder()):
+        for step, result in check(workspace, current_folder()):
             passed[step] = result
 
     try:
@@ -87,6 +88,8 @@ def _show_log(lines: list[str], as_json: bool) -> None:
 
 
 def _show(health: Health, has_hooks: bool, checks: dict[str, str]) -> None:
+    from subcon.core.agent_choice import web_link
+
     agent = (
         f"{health.agent_name} - "
         if health.agent and health.agent.is_letta and health.agent_name
@@ -98,7 +101,7 @@ def _show(health: Health, has_hooks: bool, checks: dict[str, str]) -> None:
         ("Agent", f"{agent}{health.agent or 'none, so recall only'}"),
         ("Why", health.reason),
     ]
-    if link := services.agent_choice.web_link(health.agent):
+    if link := web_link(health.agent):
         fields.append(("Web", link))
     if health.agent and health.agent.is_letta:
         fields.append(("Tools", _TOOLS[health.tools]))

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli import services
 from subcon.cli.options import complete_agents, hook_option, json_option, run_task, yes_option
 from subcon.cli.terminal import confirm, count, progress, say, show_json, wrapped
 
 if TYPE_CHECKING:
-    from subcon.core.history import OnProgress
-    from subcon.core.syncing import Offer, Report
+    from subcon.core.capture.history import OnProgress
+    from subcon.core.services.sync import Offer, Report
 
 _TURNS_WITHOUT_ASKING = 10
 
@@ -56,16 +55,18 @@ def command(
       subcon sync
       subcon sync --all
     """
+    from subcon.core.services.sync import Request, sync
+
     if send and not (everything or files):
         ctx.fail("--send goes with --all.")
     if agent and not retry:
         ctx.fail("--agent goes with --retry.")
     if everything and not send and (files or retry):
         ctx.fail("--all sends nothing, so it cannot go with FILES or --retry. Add --send.")
-    request = services.syncing.Request(files, everything, send, retry, agent, dry_run)
+    request = Request(files, everything, send, retry, agent, dry_run)
     dialog = _Dialog(yes=yes or dry_run, prints_replies=not as_json)
     report = run_task(
-        lambda workspace: services.syncing.sync(workspace, request, dialog),
+        lambda workspace: sync(workspace, request, dialog),
         strict=request.delivers,
         dry_run=dry_run,
     )

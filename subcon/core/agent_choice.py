@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.core import plugin
+from subcon.core import legacy_plugin
 from subcon.errors import SubconError
 from subcon.files import read_json_object
 from subcon.home import Home, claude_config_dir
@@ -41,7 +41,7 @@ def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
             None, "no agent is chosen, and neither LETTA_API_KEY nor LETTA_BASE_URL is set"
         )
     try:
-        if agent := plugin.saved_agent():
+        if agent := legacy_plugin.saved_agent():
             return Choice(
                 AgentRef(settings.server, agent), "saved by the claude-subconscious plugin"
             )

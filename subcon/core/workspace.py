@@ -39,7 +39,7 @@ class Workspace(NamedTuple):
         return locked(self.home.lock_file(name), wait=wait)
 
 
-def in_rehearsal(home: Home, settings: Settings, task: Callable[[Workspace], T]) -> T:
+def in_dry_run(home: Home, settings: Settings, task: Callable[[Workspace], T]) -> T:
     """Run a task on a copy of the store."""
     if refill_flag(home.journal).exists():
         raise SubconError("The store has to be rebuilt first. Run `subcon sync`.")

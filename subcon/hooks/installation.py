@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.core.wake import LAUNCHER
+from subcon.core.sessions.start_worker import LAUNCHER
 from subcon.errors import SubconError
 from subcon.files import back_up, read_json_object, write_json
 from subcon.home import Home, claude_config_dir

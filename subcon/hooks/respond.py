@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from subcon.core.notes import Phase
-from subcon.core.tracking import Sighting, track
-from subcon.core.wake import wake_worker
+from subcon.core.sessions.start_worker import start_worker
+from subcon.core.sessions.state_file import Phase
+from subcon.core.sessions.tracking import Sighting, track
 from subcon.errors import SubconError
 from subcon.home import Home, find_home
 from subcon.hooks.output import print_output
@@ -55,7 +55,7 @@ def _handle(home: Home, payload: Payload) -> None:
             speak(home, settings, payload)
     finally:
         if note and settings.background and not settings.unreadable:
-            wake_worker(home, note.root)
+            start_worker(home, note.root)
 
 
 def _sighting(payload: Payload, phase: Phase) -> Sighting:

@@ -1,9 +1,9 @@
 """The part of a hook that has something to say, or at least has to look."""
 
-from subcon.core.notices import once_a_session
 from subcon.core.projects import project_of
-from subcon.core.tracking import is_paused
-from subcon.core.whispers import Moment, Whisper, gather
+from subcon.core.sessions.tracking import is_paused
+from subcon.core.whisper.compose import HookPoint, Whisper, gather
+from subcon.core.whisper.notices import once_a_session
 from subcon.errors import StoreBusyError, StoreDamagedError, SubconError
 from subcon.home import Home
 from subcon.hooks.output import print_output
@@ -17,7 +17,7 @@ def speak(home: Home, settings: Settings, payload: Payload) -> None:
         if settings.unreadable:
             raise SubconError(f"Nothing is captured for now. {settings.unreadable}")
         if not is_paused(settings, payload.folder, root):
-            gather(home, settings, _moment(payload, root), whisper)
+            gather(home, settings, _point(payload, root), whisper)
     except (StoreBusyError, StoreDamagedError):
         pass  # the one passes, and the worker mends and reports the other
     except SubconError as error:
@@ -27,10 +27,10 @@ def speak(home: Home, settings: Settings, payload: Payload) -> None:
         print_output(payload.event, whisper.context, whisper.notices)
 
 
-def _moment(payload: Payload, root: str) -> Moment:
+def _point(payload: Payload, root: str) -> HookPoint:
     where = (payload.session, str(payload.folder), root)
     if payload.event == "SessionStart":
-        return Moment("compact" if payload.source == "compact" else "start", *where)
+        return HookPoint("compact" if payload.source == "compact" else "start", *where)
     if payload.event == "UserPromptSubmit":
-        return Moment("prompt", *where, payload.prompt)
-    return Moment("tool", *where)
+        return HookPoint("prompt", *where, payload.prompt)
+    return HookPoint("tool", *where)

@@ -27,11 +27,11 @@ def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[st
     index.rebuild(store)
 
 
-def has_notes(store: Store, root: str | None, text: str | None) -> bool:
+def has_memory(store: Store, root: str | None, text: str | None) -> bool:
     return bool(_blocks_without(store, root, text or "") or _items_with(store, root, text or ""))
 
 
-def erase_notes(store: Store, root: str | None, text: str | None) -> None:
+def erase_memory(store: Store, root: str | None, text: str | None) -> None:
     """Drop the lines of blocks, and the waiting whispers, of a project, with a text, or both."""
     for table, row, rest in _blocks_without(store, root, text or ""):
         if rest:

@@ -24,7 +24,7 @@ class Batch(NamedTuple):
     attempted: float
 
 
-class Owed(NamedTuple):
+class Pending(NamedTuple):
     id: int
     tools: ToolMode
     message: Message
@@ -43,7 +43,7 @@ class Setback(NamedTuple):
     problem: str
 
 
-def owe(
+def enqueue(
     store: Store,
     session: int,
     agent: int,
@@ -80,13 +80,13 @@ def waiting_sessions(store: Store, agent: int) -> list[int]:
     return [session for (session,) in rows]
 
 
-def waiting(store: Store, agent: int, session: int, limit: int = 1000) -> list[Owed]:
+def waiting(store: Store, agent: int, session: int, limit: int = 1000) -> list[Pending]:
     rows = store.execute(
         f"SELECT m.id, o.tools, {COLUMNS} FROM outbox o JOIN messages m ON m.id = o.message"
         " WHERE o.agent = ? AND o.session = ? AND o.batch IS NULL ORDER BY o.message LIMIT ?",
         (agent, session, limit),
     )
-    return [Owed(id, tools, Message(*message)) for id, tools, *message in rows]
+    return [Pending(id, tools, Message(*message)) for id, tools, *message in rows]
 
 
 def unsent(store: Store, session: int, after_position: int) -> Iterator[Message]:
@@ -98,7 +98,7 @@ def unsent(store: Store, session: int, after_position: int) -> Iterator[Message]
     return (Message(*row) for row in rows)
 
 
-def creditors(store: Store, root: str | None = None) -> list[int]:
+def agents_with_pending(store: Store, root: str | None = None) -> list[int]:
     """The agents that something is owed to, by one project or by any."""
     rows = store.execute(
         "SELECT DISTINCT o.agent FROM outbox o JOIN sessions s ON s.id = o.session"
@@ -119,7 +119,7 @@ def open_batch(store: Store, batch: Batch, messages: Sequence[int]) -> bool:
         [(batch.otid, message, batch.agent) for message in messages],
     )
     if taken.rowcount != len(messages):
-        dissolve(store, batch.otid)
+        requeue(store, batch.otid)
     return taken.rowcount == len(messages)
 
 
@@ -133,7 +133,7 @@ def in_doubt(store: Store, agent: int) -> list[Batch]:
     return [Batch(*row) for row in rows]
 
 
-def settle(store: Store, otid: str) -> int:
+def mark_sent(store: Store, otid: str) -> int:
     """Returns how many messages were sent: none, if the session was forgotten on the way."""
     sent = store.execute(
         "UPDATE messages SET sent = 1 WHERE id IN (SELECT message FROM outbox WHERE batch = ?)",
@@ -145,11 +145,11 @@ def settle(store: Store, otid: str) -> int:
         " (SELECT session, agent FROM batches WHERE otid = ?)",
         (otid,),
     )
-    dissolve(store, otid)
+    requeue(store, otid)
     return sent.rowcount
 
 
-def dissolve(store: Store, otid: str) -> None:
+def requeue(store: Store, otid: str) -> None:
     store.execute("DELETE FROM batches WHERE otid = ?", (otid,))
 
 
@@ -161,7 +161,7 @@ def unpark(store: Store) -> None:
     store.execute("DELETE FROM batches WHERE parked NOT NULL")
 
 
-def debtors(store: Store) -> list[str]:
+def projects_with_pending(store: Store) -> list[str]:
     """The projects that owe something."""
     rows = store.execute(
         "SELECT DISTINCT p.root FROM outbox o JOIN sessions s ON s.id = o.session"

@@ -169,7 +169,7 @@ class LettaAgent:
 
 
 def _take(event: LettaStreamingResponse, progress: _Progress) -> str | None:
-    """Note one event of a stream. Returns the stop reason, if that is what it is."""
+    """SessionState one event of a stream. Returns the stop reason, if that is what it is."""
     if event.message_type == "assistant_message":
         progress.replies.append(_text(event))
     elif event.message_type == "approval_request_message":

@@ -1,0 +1,103 @@
+"""Reaching a Letta server, creating agents on it and applying the model settings.
+
+The SDK is slow to import, so it is loaded when a server is first needed.
+"""
+
+import logging
+import os
+from typing import TYPE_CHECKING
+
+from subcon.core.agent_choice import default_agents_file, with_default_id
+from subcon.core.workspace import Workspace
+from subcon.errors import RefusedError, SubconError
+from subcon.files import read_json_object, write_json
+from subcon.settings import LETTA_CLOUD, Settings
+from subcon.store import agents, bindings, outbox
+from subcon.store.database import transaction
+from subcon.values import DEFAULT_AGENT, AgentRef
+
+if TYPE_CHECKING:
+    from subcon.backends.letta.server import AgentInfo, LettaServer
+
+log = logging.getLogger(__name__)
+
+
+def connect(settings: Settings) -> "LettaServer":
+    """The configured server. Taking both from the same settings keeps a key with its server."""
+    if settings.server is None:
+        raise SubconError("Letta is off. Set LETTA_API_KEY, or LETTA_BASE_URL for your own server.")
+    from subcon.backends.letta.server import LettaServer
+
+    return LettaServer(settings.server, settings.api_key)
+
+
+def create_agent(
+    settings: Settings,
+    *,
+    name: str | None = None,
+    model: str | None = None,
+    system: str | None = None,
+    web: bool = False,
+    tags: tuple[str, ...] = (),
+) -> "AgentInfo":
+    from subcon.backends.letta import blueprint
+
+    server = connect(settings)
+    is_cloud = settings.server == LETTA_CLOUD
+    spec = blueprint.specify(
+        name or blueprint.NAME,
+        model or settings.model or blueprint.best_model(server.models(), cloud=is_cloud),
+        settings.context_window,
+        system=system or blueprint.SYSTEM,
+        web=web,
+        tags=tags,
+    )
+    agent = server.create_agent(spec)
+    log.info("Created %s at %s, on %s.", agent.id, settings.server, agent.model)
+    wanted = {block.label for block in spec.blocks} | set(spec.tools)
+    if missing := sorted(wanted - server.parts_of(agent.id)):
+        raise RefusedError(
+            f"{settings.server} created {agent.id} without {', '.join(missing)}, so it may not"
+            " remember. Add them to it in Letta.",
+            lasting=True,
+        )
+    return agent
+
+
+def real_agent(workspace: Workspace, agent: AgentRef) -> AgentRef:
+    """Replace the stand-in for the default agent with the agent, creating it if need be."""
+    if agent.id != DEFAULT_AGENT:
+        return agent
+    with workspace.lock("default-agent"):
+        if with_default_id(workspace.home, agent) == agent:
+            _create_default(workspace, agent.server)
+    real, store = with_default_id(workspace.home, agent), workspace.store
+    with transaction(store):
+        old, new = agents.ensure(store, agent).id, agents.ensure(store, real).id
+        outbox.reassign(store, old, new)
+        bindings.reassign(store, old, new)
+        agents.record_success(store, old)
+    return real
+
+
+def apply_model(
+    server: "LettaServer", agent: "AgentInfo", model: str | None, context_window: int | None
+) -> None:
+    new_model = model if model != agent.model else None
+    if not new_model and context_window in (None, agent.context_window):
+        return
+    # A new model resets the window, so the window is sent with it even if it is to stay.
+    changed = server.set_model(agent.id, new_model, context_window or agent.context_window)
+    log.info("%s now uses %s with %s tokens.", agent.id, changed.model, changed.context_window)
+
+
+def _create_default(workspace: Workspace, url: str) -> None:
+    file = default_agents_file(workspace.home)
+    saved = read_json_object(file)
+    record = saved.get(url)
+    # The tag is saved first, so that an agent whose creation went unanswered is found again.
+    tag = record["tag"] if isinstance(record, dict) else f"subcon-default:{os.urandom(8).hex()}"
+    write_json(file, saved | {url: {"tag": tag}})
+    found = connect(workspace.settings).agents(tag)
+    agent = found[0] if found else create_agent(workspace.settings, tags=(tag,))
+    write_json(file, saved | {url: {"tag": tag, "id": agent.id}})

@@ -1,0 +1,118 @@
+"""Listing, choosing and opening agents at the user's request."""
+
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from subcon.core import legacy_plugin
+from subcon.core.agent_choice import choose_agent, claude_agent, web_link
+from subcon.core.delivery.channels import Channel, between_turns, open_channel
+from subcon.core.letta import setup
+from subcon.core.projects import is_excluded, project_of
+from subcon.core.services.config import save_agent
+from subcon.core.workspace import Workspace
+from subcon.errors import MissingError, SubconError
+from subcon.home import Home
+from subcon.settings import AGENT_ID_FORM, Settings, is_agent_id, load_settings
+from subcon.store import agents, bindings, sessions
+from subcon.store.agents import AgentState
+from subcon.store.database import transaction
+from subcon.values import CLAUDE, AgentRef
+
+
+class Listed(NamedTuple):
+    id: str
+    name: str
+    model: str
+    active: bool
+
+
+class Opened(NamedTuple):
+    session_id: str
+    agent_id: str | None
+    conversation_id: str | None
+    url: str | None
+
+
+def list_agents(workspace: Workspace, root: str) -> list[Listed]:
+    settings = workspace.settings
+    active = choose_agent(workspace.home, settings, root).agent
+    listed = []
+    is_claude = active == claude_agent()
+    if is_claude or not settings.server:
+        listed.append(Listed(CLAUDE, "your claude command", settings.claude_model, is_claude))
+    if settings.server:
+        found = setup.connect(settings).agents()
+        with transaction(workspace.store):
+            for agent in found:
+                ref = AgentRef(settings.server, agent.id)
+                # Shell completion offers these names without asking the server.
+                agents.set_name(workspace.store, agents.ensure(workspace.store, ref).id, agent.name)
+                listed.append(Listed(agent.id, agent.name, agent.model, ref == active))
+    return listed
+
+
+def find_agent(settings: Settings, name: str) -> AgentRef:
+    """The agent that an id, a name or `claude` stands for."""
+    if name == CLAUDE:
+        return claude_agent()
+    server = setup.connect(settings)
+    if is_agent_id(name):
+        try:
+            return AgentRef(server.connection.url, server.agent(name.lower()).id)
+        except MissingError:
+            raise SubconError(f"There is no {name}. `subcon agents list` shows the ids.") from None
+    every = server.agents()
+    found = [agent for agent in every if agent.name == name]
+    found = found or [agent for agent in every if agent.name.casefold() == name.casefold()]
+    if len(found) > 1:
+        candidates = "".join(f"\n  {agent.id}  {agent.model}" for agent in found)
+        raise SubconError(f"{len(found)} agents are named {name!r}. Give the id:{candidates}")
+    if not found:
+        raise SubconError(
+            f"No agent is named {name!r}, and an id looks like {AGENT_ID_FORM}."
+            " `subcon agents list` shows both."
+        )
+    return AgentRef(server.connection.url, found[0].id)
+
+
+def use_agent(home: Home, name: str, root: str | None) -> AgentRef | None:
+    """Save a choice for one project or for all. `default` drops it. Returns the agent, if any."""
+    if name in ("none", "default"):
+        save_agent(home, None if name == "default" else name, root)
+        return None
+    agent = find_agent(load_settings(home), name)
+    save_agent(home, agent.id, root)
+    return agent
+
+
+def active_channel(workspace: Workspace, root: str) -> tuple[AgentState, Channel]:
+    """The project's agent, created first if it is the default one."""
+    choice = choose_agent(workspace.home, workspace.settings, root)
+    if choice.agent is None:
+        raise SubconError(
+            choice.problem or "No agent is active here. Choose one with `subcon agents use`."
+        )
+    state = agents.ensure(workspace.store, setup.real_agent(workspace, choice.agent))
+    return state, open_channel(workspace, state)
+
+
+def open_session(workspace: Workspace, name: str, folder: Path) -> Opened:
+    """Resolve a session's agent and conversation now, as the worker would."""
+    store, settings, root = workspace.store, workspace.settings, project_of(folder)
+    choice = choose_agent(workspace.home, settings, root)
+    if is_excluded(settings.exclude, str(folder), root):
+        raise SubconError(f"{folder} is excluded; see `subcon config`.")
+    if not (choice.agent or choice.problem):
+        return Opened(name, None, None, None)
+    if choice.agent and choice.agent.is_letta and legacy_plugin.is_enabled(str(folder)):
+        raise SubconError(legacy_plugin.STILL_ENABLED)
+    state, channel = active_channel(workspace, root)
+    with transaction(store):
+        session = sessions.ensure(store, name, root, str(folder))
+        sessions.move(store, session, root, str(folder))
+        bindings.bind(store, session.id, state.id, settings.letta_home, time.time())
+    with between_turns(workspace, state, root):
+        channel.prepare(apply_settings=True)
+        conversation = channel.conversation_for(sessions.get(store, session.id)).id or None
+    return Opened(name, state.ref.id, conversation, web_link(state.ref, conversation))
