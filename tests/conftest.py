@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests.rig.servers import letta_server
 from tests.support.fake_letta import FakeLetta
+from tests.support.forkserver import ForkServer
 from tests.support.peer import Peer
 from tests.support.user import LOOPBACK_ONLY, User
 
@@ -16,8 +17,9 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def rule_cache(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kingfisher")
+def rule_cache(request):
+    """Kingfisher takes seconds to compile its rules, so they are kept between runs."""
+    folder = request.config.cache.mkdir("kingfisher")
     folder.chmod(0o700)
     return folder
 
@@ -28,7 +30,7 @@ def _away_from_the_real_world(tmp_path_factory, rule_cache):
     connect = socket.socket.connect
 
     def connect_to_loopback(self, address):
-        assert self.family != socket.AF_INET6 and address[0] == "127.0.0.1", address  # noqa: PT018
+        assert self.family == socket.AF_UNIX or address[0] == "127.0.0.1", address
         return connect(self, address)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -44,11 +46,24 @@ def _away_from_the_real_world(tmp_path_factory, rule_cache):
         yield
 
 
+@pytest.fixture(scope="session")
+def forks():
+    server = ForkServer()
+    yield server
+    server.close()
+
+
 @pytest.fixture
-def user(tmp_path, rule_cache):
-    user = User(tmp_path / "home", rule_cache)
+def user(request, tmp_path, rule_cache):
+    is_cold = any(map(request.node.get_closest_marker, ("live", "new_processes")))
+    user = User(
+        tmp_path / "home", rule_cache, None if is_cold else request.getfixturevalue("forks")
+    )
     yield user
     user.settle()
+    # Hooks and workers swallow exceptions, so a crash would otherwise pass for silence.
+    assert "failed: unexpected" not in user.log()
+    assert request.node.get_closest_marker("logs_failure") or " failed: " not in user.log()
 
 
 @pytest.fixture

@@ -239,6 +239,7 @@ def test_no_secret_reaches_the_disk_or_the_agent_from_any_part_of_a_turn(user, f
         assert secret.lower().encode() not in user.stored_bytes().lower()
 
 
+@pytest.mark.new_processes
 def test_if_redaction_cannot_run_nothing_is_stored_or_sent(user, fake, peer, agent):
     (user.folder / "broken").mkdir()
     (user.folder / "broken" / "kingfisher_sdk.py").write_text("raise ImportError")

@@ -37,7 +37,10 @@ def editor_that_writes(text):
 
 
 class User:
-    def __init__(self, folder, rule_cache):
+    """With a fork server, commands and hooks run in its forks, and else as new processes."""
+
+    def __init__(self, folder, rule_cache, forks=None):
+        self.forks = forks
         self.folder = Path(folder).resolve()
         self.state = self.folder / "subcon"
         self.claude = self.folder / ".claude"
@@ -63,12 +66,21 @@ class User:
             **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options,
         )
 
-    def run(self, *arguments, status=0, stdin="", **options):
-        process = self.start(*arguments, **options)
-        stdout, stderr = process.communicate(stdin, timeout=180)
-        assert status in (None, process.returncode), (process.returncode, stdout, stderr)
-        assert "Traceback" not in stderr, stderr
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+    def run(self, *arguments, status=0, stdin="", env=None, cwd=None, **options):
+        if self.forks and not options:
+            done = self.forks.run(
+                list(map(str, arguments)),
+                env=self.env | (env or {}),
+                cwd=cwd or self.project,
+                stdin=stdin,
+            )
+        else:
+            process = self.start(*arguments, env=env, cwd=cwd, **options)
+            output = process.communicate(stdin, timeout=180)
+            done = subprocess.CompletedProcess(arguments, process.returncode, *output)
+        assert status in (None, done.returncode), done
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
@@ -95,11 +107,16 @@ class User:
     def workers(self):
         """Every process that this user's hooks have started, known by the throwaway folder."""
         processes = psutil.process_iter(["cmdline"])
-        return [p for p in processes if str(self.state) in (p.info["cmdline"] or ())]
+        started = [p for p in processes if str(self.state) in (p.info["cmdline"] or ())]
+        return started + (self.forks.workers(self.state) if self.forks else [])
 
     def settle(self):
+        wait_until(lambda: not (self.forks and self.forks.workers(self.state)), 180)
         # A process has no command line for an instant while it is being replaced, so look twice.
         wait_until(lambda: not self.workers() and not time.sleep(0.02) and not self.workers(), 180)
+
+    def log(self):
+        return "".join(file.read_text() for file in self.state.glob("subcon.log*"))
 
     def stored_bytes(self):
         return b"".join(file.read_bytes() for file in self.state.rglob("*") if file.is_file())
@@ -160,15 +177,22 @@ class Session:
         return json.dumps(common | {"cwd": str(self.project), "hook_event_name": event} | fields)
 
     def hook(self, event, wait=True, stdin=None, **fields):
-        done = subprocess.run(
-            self.user.hook_command(event).removesuffix(" || true"),  # so that we see its own status
-            shell=True,
-            input=self.payload(event, **fields) if stdin is None else stdin,
-            env=self.user.env | {"CLAUDE_PROJECT_DIR": str(self.project)} | self.env,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=60,
-        )
+        command = self.user.hook_command(event).partition(" || ")[0]  # so that we see its status
+        stdin = self.payload(event, **fields) if stdin is None else stdin
+        env = self.user.env | {"CLAUDE_PROJECT_DIR": str(self.project)} | self.env
+        if self.user.forks:
+            arguments = shlex.split(command)[-4:]
+            done = self.user.forks.run(arguments, env=env, cwd=self.user.folder, stdin=stdin)
+        else:
+            done = subprocess.run(
+                command,
+                shell=True,
+                input=stdin,
+                env=env,
+                capture_output=True,
+                encoding="utf-8",
+                timeout=60,
+            )
         assert (done.returncode, done.stderr) == (0, "")
         if wait:
             self.user.settle()

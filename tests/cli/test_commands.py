@@ -28,6 +28,7 @@ def test_every_commands_help_has_an_example():
     ] == []
 
 
+@pytest.mark.new_processes
 def test_help_and_completion_load_no_heavy_module(user):
     for arguments in (
         ["--help"],
@@ -58,6 +59,7 @@ def test_a_closed_pipe_ends_a_command_quietly(user):
     process.wait()
 
 
+@pytest.mark.new_processes
 def test_the_demo_recalls_a_decision_and_leaves_nothing_behind(user, fake):
     scratch = user.new_project("tmp")
     output = user.run("demo", env={"TMPDIR": str(scratch)}).stdout

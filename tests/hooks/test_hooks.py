@@ -31,6 +31,7 @@ def imports_of(user, session, event, **fields):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
+@pytest.mark.new_processes
 def test_each_hook_imports_only_what_it_needs(user, agent):
     session = user.session()
     session.turn(DECISION[0], script({"say": ""}))
@@ -164,6 +165,7 @@ def test_a_process_that_still_holds_a_former_store_cannot_condemn_the_new_one(us
     assert not list(user.state.glob("journal.db.damaged-*"))
 
 
+@pytest.mark.logs_failure
 def test_a_store_from_a_newer_version_is_left_alone_and_reported_once(user):
     session = user.session()
     session.turn("one")
