@@ -9,8 +9,8 @@ class StoreBusyError(SubconError):
     """Another process holds the store. Trying later is the remedy."""
 
 
-class StoreDamagedError(SubconError):
-    """SQLite found the store corrupt. The next capture sets it aside and rebuilds it."""
+class StoreNotReadyError(SubconError):
+    """The store needs upgrading, repairing or an erasure finished before anything may use it."""
 
 
 class AgentError(SubconError):
@@ -29,8 +29,12 @@ class RefusedError(AgentError):
     """The request certainly had no effect."""
 
 
+class KeyRefusedError(RefusedError):
+    """The server does not accept the key."""
+
+
 class ThrottledError(RefusedError):
-    """The server is busy, or we have passed its rate limit."""
+    """We have passed the server's rate limit."""
 
 
 class MissingError(RefusedError):

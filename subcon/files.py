@@ -51,8 +51,8 @@ def dated_name(path: Path, label: str) -> Path:
     return candidate
 
 
-def back_up(path: Path) -> Path:
-    backup = dated_name(path, "backup")
+def back_up(path: Path, folder: Path) -> Path:
+    backup = dated_name(folder / path.name, "backup")
     write_atomic(backup, path.read_bytes())
     return backup
 
@@ -62,6 +62,9 @@ def read_json_object(path: Path) -> dict[str, object]:
     try:
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
+        for link in (path, path.parent):
+            if os.path.islink(link) and not link.exists():
+                raise SubconError(f"{link} links to something that is gone. Repair it.") from None
         return {}
     try:
         # Given bytes, json itself reads a BOM and UTF-16.

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+LAUNCHER = Path(__file__).absolute().with_name("__main__.py")
+
 
 class Home(NamedTuple):
     state: Path
@@ -21,12 +23,20 @@ class Home(NamedTuple):
     def log(self) -> Path:
         return self.state / "subcon.log"
 
+    @property
+    def backups(self) -> Path:
+        return self.state / "backups"
+
     def lock_file(self, name: str) -> Path:
         return self.state / "locks" / name
 
     def session_file(self, folder: str, session: str) -> Path:
         """A file named for a session. The id is hex-encoded, so it can never act as a path."""
         return self.state / folder / session.encode().hex()
+
+    def session_files(self, folder: str) -> dict[str, Path]:
+        files = (self.state / folder).glob("[0-9a-f]*")
+        return {bytes.fromhex(file.name).decode(): file for file in files if file.name.isalnum()}
 
 
 def find_home(installed: Home | None = None) -> Home:

@@ -26,6 +26,17 @@ def start_log(path: Path) -> None:
     logging.raiseExceptions = False  # a full disk must not turn logging into the failure
 
 
+def log_files(path: Path) -> list[Path]:
+    """Oldest first."""
+    return [file for file in (path.with_name(f"{path.name}.1"), path) if file.exists()]
+
+
+def drop_lines(path: Path, text: str) -> None:
+    for file in log_files(path):
+        lines = file.read_text("utf-8", "replace").splitlines(keepends=True)
+        file.write_text("".join(line for line in lines if text not in line), "utf-8")
+
+
 def log_failure(activity: str, error: BaseException) -> None:
     """Log an error. An unforeseen one may quote a transcript, so it gives only type and place."""
     if isinstance(error, SubconError | OSError):

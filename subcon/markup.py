@@ -1,6 +1,7 @@
 """Keeping text as text: inside XML, on a terminal and within a size."""
 
 import re
+from collections.abc import Sequence
 
 TRUNCATED = "... [truncated]"
 
@@ -27,6 +28,10 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
 def quote(text: str) -> str:
     """Any text as an XML attribute value, quotes included."""
     return '"' + escape(one_line(text)).replace('"', "&quot;") + '"'
@@ -46,6 +51,25 @@ def keep_ends(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}{TRUNCATED}\n{text[len(text) - half :]}"
+
+
+def keep_newest(text: str, limit: int, earlier: Sequence[str] = ()) -> str:
+    """The newest lines that fit, in their order.
+
+    A line is as old as the number of `earlier` versions that had it. Of equals, the last is newest.
+    """
+    if len(text) <= limit:
+        return text
+    lines = text.split("\n")
+    versions = [set(version.split("\n")) for version in earlier]
+    ages = [sum(line in version for version in versions) for line in lines]
+    by_age = sorted(range(len(lines)), key=lambda at: (not lines[at].strip(), ages[at], -at))
+    kept, room = [], limit + 1
+    for at in by_age:
+        if (room := room - len(lines[at]) - 1) < 0:
+            break
+        kept.append(at)
+    return "\n".join(lines[at] for at in sorted(kept)) or one_line(lines[by_age[0]], limit)
 
 
 def utf16_length(text: str) -> int:

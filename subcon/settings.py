@@ -2,6 +2,7 @@
 
 import os
 import re
+from _blake2 import blake2s  # hashlib's own, without the 3 ms that it takes to load OpenSSL
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -158,6 +159,11 @@ class Settings(NamedTuple):
         if "base_url" in self.problems:
             return None
         return self.base_url or (LETTA_CLOUD if self.api_key else None)
+
+    @property
+    def account(self) -> str:
+        """Tells one key from another. Four bytes of its hash are too few to give it away."""
+        return blake2s(self.api_key.encode(), digest_size=4).hexdigest() if self.api_key else ""
 
     def require_valid(self) -> None:
         for problem in self.problems.values():

@@ -6,11 +6,21 @@ double a hook's time.
 
 from typing import Literal, NamedTuple, get_args
 
-Aside = Literal["title", "todos", "task-closed"]  # describes a session, and is never sent
-Kind = Literal["prompt", "reply", "thinking", "call", "result", "error", "summary", "notice", Aside]
+# Kept whole. An answer is what the user says in a dialog, and a report is a subagent's last word.
+Prose = Literal["prompt", "answer", "reply", "plan", "report"]
+# A command is the user's but asks for nothing in words. An edit is a call that changes files.
+Activity = Literal["command", "thinking", "call", "edit", "result", "error"]
+# A cutoff ends a turn early. A rewind takes back all since the entry that its `call` names.
+SystemEvent = Literal["summary", "compaction", "event", "cutoff", "rewind"]
+# Describes a session, and is never sent. A name is a title that the user gave. A task's `call` is
+# its number. `paused` stands for an entry that the transcript itself shows to have been off.
+Aside = Literal["title", "name", "todos", "task", "task-closed", "paused"]
+Kind = Literal[Prose, Activity, SystemEvent, Aside]
 Mode = Literal["whisper", "full", "off"]
 ToolMode = Literal["read-only", "full", "off"]
 
+PROSE: frozenset[Kind] = frozenset(get_args(Prose))
+OPENS_TURN: frozenset[Kind] = frozenset({"prompt", "command"})
 ASIDES: frozenset[Kind] = frozenset(get_args(Aside))
 
 
@@ -23,35 +33,13 @@ class Message(NamedTuple):
     kind: Kind
     text: str
     tool: str = ""
+    call: str = ""  # the id that pairs a tool call with its result
+    files: tuple[str, ...] = ()  # that a call touches
+    commits: tuple[str, ...] = ()  # that a result shows to have been made
+    branch: str = ""
 
 
-class AgentRef(NamedTuple):
-    """Which agent, on which server. For `claude`, that is its config folder if not the usual."""
-
-    server: str
-    id: str
-
-    @property
-    def is_letta(self) -> bool:
-        return self.id != CLAUDE
-
-    def __str__(self) -> str:
-        if not self.is_letta:
-            return f"the claude agent of {self.server}" if self.server else "the claude agent"
-        name = "the default agent" if self.id == DEFAULT_AGENT else self.id
-        return f"{name} at {self.server}"
-
-
-CLAUDE = "claude"
 ABOUT = "/about:"  # joins an entry's id to that of a summary which ends at that entry
-DEFAULT_AGENT = "default"  # stands in for the id until the worker has created the agent
-
-
-class Destination(NamedTuple):
-    """Where a session's turns are owed, and what the agent may do while it reads them."""
-
-    agent: AgentRef
-    tools: ToolMode
 
 
 class Block(NamedTuple):

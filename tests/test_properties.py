@@ -7,10 +7,13 @@ from xml.etree import ElementTree
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from subcon.agent_ref import AgentRef
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core.capture.ingest import Captured, Source, capture
+from subcon.core.capture.transcripts import Transcript
 from subcon.core.migrate.upgrade import Migration, survey
 from subcon.core.whisper.elements import PIECE_UNITS, block_elements
-from subcon.core.workspace import in_dry_run
+from subcon.core.workspace import open_workspace
 from subcon.home import Home
 from subcon.markup import clean, utf16_length
 from subcon.settings import Settings
@@ -19,8 +22,7 @@ from subcon.store.database import scratch_store
 from subcon.store.words import query_words
 from subcon.transcript import documents
 from subcon.transcript.finish import finish
-from subcon.transcript.reader import Reader
-from subcon.values import ASIDES, AgentRef, Message
+from subcon.values import ASIDES, Message
 from tests.support.user import SAMPLES
 
 with_fixtures = settings(
@@ -59,7 +61,7 @@ lines = records.map(lambda record: json.dumps(record).encode() + b"\n")
 def test_any_bytes_give_well_formed_xml(data, name):
     chunks = [
         finish([m for m in chunk if m.kind not in ASIDES])
-        for chunk in Reader(io.BytesIO(data)).chunks()
+        for chunk in DEFAULT_CLIENT.reader(io.BytesIO(data)).chunks()
     ]
     xml = "".join(documents.session_update(name, name, chunks))
 
@@ -106,14 +108,16 @@ def test_capture_at_any_split_points_equals_capture_at_once(tmp_path, sample, fr
     data, path = sample.read_bytes(), tmp_path / "growing.jsonl"
 
     def captured_at(sizes):
-        def task(workspace):
+        with open_workspace(Home(tmp_path, tmp_path), Settings({}, {}), dry_run=True) as workspace:
             for size in sizes:
                 path.write_bytes(data[:size])
-                capture(workspace, [Source("session", path, str(tmp_path))], Captured())
+                capture(
+                    workspace,
+                    [Source(Transcript(DEFAULT_CLIENT, "session", path), str(tmp_path))],
+                    Captured(),
+                )
             chunks = journal.read(workspace.store, sessions.named(workspace.store, "session").id)
-            return [(m.entry, m.kind, m.tool, m.text) for chunk in chunks for m in chunk]
-
-        return in_dry_run(Home(tmp_path, tmp_path), Settings({}, {}), task)
+            return [m._replace(position=0) for chunk in chunks for m in chunk]
 
     splits = sorted(int(fraction * len(data)) for fraction in fractions)
     assert captured_at([*splits, len(data)]) == captured_at([len(data)])
@@ -143,7 +147,7 @@ def test_migration_is_idempotent_and_loses_no_session(tmp_path, fake, agent, sha
         migration = Migration(
             Home(tmp_path, tmp_path),
             letta,
-            AgentRef(fake.url, agent),
+            AgentRef("letta", fake.url, agent),
             recreate=False,
             dry_run=False,
         )

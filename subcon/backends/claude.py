@@ -7,15 +7,16 @@ import json
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from subcon.backends.agent import Outcome, Turn
+from subcon.backends.base import Outcome, Readiness, Turn
 from subcon.backends.principles import BLOCK_PURPOSES, WHAT_TO_KEEP, WHEN_TO_SPEAK
 from subcon.errors import RefusedError, SubconError
-from subcon.markup import escape, one_line
+from subcon.markup import escape, keep_newest, one_line
 from subcon.processes import run_bounded
 from subcon.redaction.redact import redact, redact_all
 from subcon.settings import Settings
@@ -107,10 +108,18 @@ class _Result(Struct):
 
 
 class ClaudeAgent:
+    conversations = None
+
     def __init__(self, store: Store, settings: Settings, agent: int) -> None:
         self._store = store
         self._settings = settings
         self._id = agent
+
+    def prepare(self, *, apply_settings: bool) -> Readiness:
+        return Readiness("subcon")
+
+    def check(self) -> Iterator[tuple[str, str]]:
+        return iter(())
 
     def blocks(self, project: str) -> list[Block]:
         saved = dict(blocks.read(self._store, self._id, project))
@@ -124,7 +133,7 @@ class ClaudeAgent:
             )
         blocks.edit(self._store, self._id, _scope(block.label, project), block)
 
-    def undo(self, project: str, label: str) -> Block | None:
+    def undo_block(self, project: str, label: str) -> Block | None:
         return blocks.undo(self._store, self._id, _scope(label, project), label)
 
     def send(self, turn: Turn) -> Outcome:
@@ -137,8 +146,17 @@ class ClaudeAgent:
         answer, tokens = self._call("".join((f"<memory>\n{memory}</memory>\n", *turn.documents)))
         edits = [edit for edit in answer.edits if edit.label in LIMITS]
         values = redact_all([edit.value for edit in edits])
-        fitted = (_fit(Block(edit.label, value)) for edit, value in zip(edits, values, strict=True))
-        return Outcome((answer.whisper,), tokens, tuple(fitted))
+        before, fitted, news = dict(self.blocks(turn.project)), [], []
+        for label, value in zip(
+            (edit.label for edit in edits), map(str.strip, values), strict=True
+        ):
+            fitted.append(Block(label, keep_newest(value, LIMITS[label], [before[label]])))
+            if len(value) > LIMITS[label]:
+                news.append(
+                    f"The agent's {label} went over {LIMITS[label]} characters, so its oldest"
+                    " lines were dropped. `subcon agents memory` shows what is left."
+                )
+        return Outcome((answer.whisper,), tokens, tuple(fitted), tuple(news))
 
     def recover(self, turn: Turn, attempted: float) -> Outcome | None:
         return None  # a call leaves no trace until its outcome is stored
@@ -213,11 +231,3 @@ def _parse(output: bytes) -> _Result:
 
 def _scope(label: str, project: str) -> str:
     return blocks.ALL_PROJECTS if label == _SHARED else project
-
-
-def _fit(block: Block) -> Block:
-    """Hold a model to the limit, in whole lines. The history keeps what the block said before."""
-    limit, value = LIMITS[block.label], block.value.strip()
-    if len(value) > limit:
-        value = value[: limit + 1].rpartition("\n")[0] or value[:limit]
-    return Block(block.label, value)

@@ -3,18 +3,17 @@ from pathlib import Path
 
 import click
 
-from subcon.cli.options import complete_agents, json_option, run_task, valid_settings
+from subcon.agent_ref import CLAUDE, DEFAULT_AGENT
+from subcon.cli.options import chosen_project, complete_agents, json_option, opened, valid_settings
 from subcon.cli.terminal import say, show_fields, show_json, show_table, styled, wrapped
-from subcon.core.projects import current_folder, project_of
 from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.markup import clean
 from subcon.settings import load_settings
-from subcon.values import CLAUDE, DEFAULT_AGENT, AgentRef
 
 
 def _root() -> str:
-    return project_of(current_folder())
+    return chosen_project().root
 
 
 def _announce_default() -> None:
@@ -53,7 +52,8 @@ def list_command(as_json: bool) -> None:
     """
     from subcon.core.services.agents import list_agents
 
-    listed = run_task(lambda workspace: list_agents(workspace, _root()))
+    with opened() as workspace:
+        listed = list_agents(workspace, _root())
     if as_json:
         show_json([agent._asdict() for agent in listed])
         return
@@ -144,7 +144,7 @@ def create(
     Example:
       subcon agents create --name Work
     """
-    from subcon.core.agent_choice import web_link
+    from subcon.core.agent_choice import letta_agent, web_link
     from subcon.core.letta.setup import create_agent
 
     if name is not None and not re.fullmatch(r"\w[\w '-]{0,99}", name):
@@ -155,7 +155,7 @@ def create(
         raise SubconError(f"{prompt_file} is not UTF-8 text. Save it as UTF-8.") from None
     settings = valid_settings()
     agent = create_agent(settings, name=name, model=model, system=system, web=web)
-    link = web_link(AgentRef(settings.server or "", agent.id))
+    link = web_link(letta_agent(settings, agent.id))
     if as_json:
         show_json(agent._asdict() | {"web": link})
     else:
@@ -201,14 +201,16 @@ def memory(label: str | None, edit: str | None, undo: str | None, as_json: bool)
     if edit and undo:
         raise click.UsageError("Give --edit or --undo, not both.")
     _announce_default()
-    if edit:
-        is_changed = run_task(lambda w: edit_memory(w, _root(), edit, click.edit))
-        say(f"Saved {edit}." if is_changed else f"{edit} is unchanged.")
-        return
-    if undo:
-        blocks = [run_task(lambda workspace: undo_memory(workspace, _root(), undo))]
-    else:
-        blocks = run_task(lambda workspace: read_memory(workspace, _root(), label))
+    with opened() as workspace:
+        if edit:
+            is_changed = edit_memory(workspace, _root(), edit, click.edit)
+            say(f"Saved {edit}." if is_changed else f"{edit} is unchanged.")
+            return
+        blocks = (
+            [undo_memory(workspace, _root(), undo)]
+            if undo
+            else read_memory(workspace, _root(), label)
+        )
     if as_json:
         show_json([block._asdict() for block in blocks])
     else:
@@ -233,7 +235,8 @@ def ask_command(text: tuple[str, ...], as_json: bool) -> None:
     if not "".join(text).strip():
         raise click.BadParameter("give a question.", param_hint="TEXT")
     _announce_default()
-    replies = run_task(lambda workspace: ask(workspace, current_folder(), " ".join(text)))
+    with opened() as workspace:
+        replies = ask(workspace, chosen_project(), " ".join(text))
     if as_json:
         show_json({"replies": replies})
     elif replies:

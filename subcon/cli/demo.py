@@ -5,9 +5,11 @@ import click
 
 from subcon.cli.highlighting import highlighted
 from subcon.cli.terminal import styled, wrapped
+from subcon.core.projects import project_at
 from subcon.core.services.inspect import Selection, inspect
 from subcon.demo import sample_sessions as samples
 from subcon.demo.fake_client import FakeClient
+from subcon.transcript.listings import render
 
 
 @click.command("demo")
@@ -25,10 +27,11 @@ def command() -> None:
         for session in samples.SESSIONS:
             client.play(*session)
 
-        with inspect(client.home, str(client.transcript(samples.WEBHOOKS)), Selection()) as one:
+        transcript = str(client.transcript(samples.WEBHOOKS))
+        with inspect(client.home, project_at(client.project), transcript, Selection()) as one:
             _scene(
                 "Three sessions are captured. Here is one, with its secret hidden:",
-                "".join(one.render("xml")),
+                "".join(render("xml", one.session, one.project, one.chunks)),
             )
         briefing = client.hook(samples.TODAY, "SessionStart", source="startup")
         _scene("A new session starts. Claude is told:", briefing)

@@ -1,27 +1,39 @@
 from __future__ import annotations
 
 import time
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli.options import FOLDER, complete_sessions, json_option, moment, run_task, yes_option
+from subcon.cli.options import (
+    FOLDER,
+    complete_sessions,
+    json_option,
+    maintain_store,
+    moment,
+    yes_option,
+)
 from subcon.cli.terminal import confirm, count, say, show_json
-from subcon.core.projects import project_name, project_of
+from subcon.core.projects import project_name
+from subcon.home import find_home
 from subcon.markup import one_line
+from subcon.settings import load_settings
 
 if TYPE_CHECKING:
-    from subcon.core.services.forget import Plan, Request
-    from subcon.core.workspace import Workspace
+    from subcon.core.services.forget import Plan
 
 _LISTED = 10
 
 
 @click.command("forget")
 @click.argument("sessions", nargs=-1, metavar="[SESSION]...", shell_complete=complete_sessions)
-@click.option("--project", type=FOLDER, metavar="DIR", help="Sessions of this project.")
+@click.option(
+    "--project",
+    type=FOLDER,
+    metavar="DIR",
+    help="Sessions of the project at DIR, or that ran in this subfolder or worktree.",
+)
 @click.option(
     "--before",
     type=moment,
@@ -29,6 +41,9 @@ _LISTED = 10
     help="Sessions last used before a date, or an age (30d).",
 )
 @click.option("--match", metavar="TEXT", help="Sessions that hold this text, in any letter case.")
+@click.option(
+    "--shared", is_flag=True, help="Also the sessions that hold their turns from before a fork."
+)
 @click.option("--dry-run", is_flag=True, help="Only list the sessions.")
 @yes_option
 @json_option
@@ -37,6 +52,7 @@ def command(
     project: Path | None,
     before: float | None,
     match: str | None,
+    shared: bool,
     dry_run: bool,
     yes: bool,
     as_json: bool,
@@ -51,43 +67,58 @@ def command(
       subcon forget 3f1c
       subcon forget --project . --before 2026-01-01
     """
-    from subcon.core.services.forget import Request
+    from subcon.core.services.erasure import record_erasure
+    from subcon.core.services.forget import Request, damaged_copies, plan_forgetting
 
     if match is not None and not match.strip():
         raise click.BadParameter("give some text.", param_hint="--match")
     if not (sessions or project or before is not None or match):
         raise click.UsageError("Name sessions, or give --project, --before or --match.")
-    request = Request(sessions, project_of(project) if project else None, before, match)
-    plan = run_task(partial(_forget, request, yes, dry_run), strict=False)
+    home = find_home()
+    request = Request(sessions, project.resolve() if project else None, before, match, shared)
+    plan = plan_forgetting(home, load_settings(home), request)
+    if dry_run:
+        _list(plan)
+    else:
+        if not (yes or plan.is_empty):
+            _ask(plan)
+        if not plan.is_empty or plan.erasure.empty_sessions:
+            record_erasure(home, plan.erasure)
+        maintain_store("Erasing")
+    copies = damaged_copies(home)
     if as_json:
         names = [session.name for session in plan.sessions]
-        show_json({"forgotten": names, "shared_with": plan.sharing, "dry_run": dry_run})
+        show_json(
+            {
+                "forgotten": names,
+                "shared_with": plan.sharing,
+                "damaged_copies": copies,
+                "dry_run": dry_run,
+            }
+        )
     else:
         click.echo(
             f"{'Would forget' if dry_run else 'Forgot'} {count(len(plan.sessions), 'session')}."
         )
     if plan.sharing:
-        say(f"Turns from before a fork stay in {', '.join(plan.sharing)} until you forget that.")
+        say(
+            f"Turns from before a fork stay in {', '.join(plan.sharing)}. To erase those too,"
+            " name them, or give --shared."
+        )
+    for copy in copies:
+        say(
+            f"{copy} is a damaged store, which cannot be edited and may hold the same text."
+            " Delete it once you no longer want it."
+        )
     say("An agent's own memory is separate. Edit it with `subcon agents memory --edit LABEL`.")
 
 
-def _forget(request: Request, yes: bool, dry_run: bool, workspace: Workspace) -> Plan:
-    from subcon.core.services.forget import forget, plan_forgetting
-
-    plan = plan_forgetting(workspace, request)
-    if dry_run:
-        _list(plan)
-        return plan
-    if not plan.is_empty and not yes:
-        _list(plan, _LISTED)
-        if len(plan.sessions) > _LISTED:
-            say(f"  and {len(plan.sessions) - _LISTED:,} older; --dry-run lists them all")
-        parts = [count(len(plan.sessions), "session")]
-        parts += ["the matching notes"] if plan.touches_memory else []
-        parts += ["the damaged stores that were set aside"] if plan.set_aside_files else []
-        confirm(f"Erase {' and '.join(parts)} for good?", yes=False)
-    forget(workspace, plan)
-    return plan
+def _ask(plan: Plan) -> None:
+    _list(plan, _LISTED)
+    if len(plan.sessions) > _LISTED:
+        say(f"  and {len(plan.sessions) - _LISTED:,} older; --dry-run lists them all")
+    memory = " and the matching lines of the agent's memory" if plan.touches_memory else ""
+    confirm(f"Erase {count(len(plan.sessions), 'session')}{memory} for good?", yes=False)
 
 
 def _list(plan: Plan, most: int | None = None) -> None:

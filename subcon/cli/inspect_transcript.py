@@ -7,13 +7,13 @@ import click
 from click.shell_completion import CompletionItem
 
 from subcon.cli.highlighting import highlighted
-from subcon.cli.options import complete_sessions, json_option
+from subcon.cli.options import chosen_project, complete_sessions, json_option
 from subcon.cli.terminal import say, show_fields, show_json
 from subcon.home import find_home
 from subcon.settings import load_settings
 
 if TYPE_CHECKING:
-    from subcon.core.services.inspect import Format
+    from subcon.transcript.listings import Format
 
 
 def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
@@ -55,13 +55,16 @@ def command(
       subcon inspect 3f1c --format text
     """
     from subcon.core.services.inspect import Selection, inspect
+    from subcon.transcript.listings import render
 
     form = "json" if as_json else form
     home = find_home()
     letta_home = load_settings(home).letta_home if pending else None
-    with inspect(home, target, Selection(since, pending, not no_redact, letta_home)) as inspection:
+    source = sys.stdin.buffer if target == "-" else target
+    selection = Selection(since, pending, not no_redact, letta_home)
+    with inspect(home, chosen_project(), source, selection) as inspection:
         if not stats:
-            for text in inspection.render(form):
+            for text in render(form, inspection.session, inspection.project, inspection.chunks):
                 sys.stdout.write(highlighted(text, form))
         elif form == "json":
             show_json(inspection.statistics())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.errors import SubconError
+from subcon.errors import StoreNotReadyError, SubconError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -85,7 +85,13 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        cli(prog_name="subcon")
+        try:
+            cli(prog_name="subcon")
+        except StoreNotReadyError:
+            from subcon.cli.options import maintain_store
+
+            maintain_store("Bringing the store up to date")
+            cli(prog_name="subcon")
     except Exception as error:
         sys.exit(f"Error: {_explain(error)}")
 

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli.options import complete_agents, json_option, valid_settings, yes_option
+from subcon.cli.options import (
+    chosen_project,
+    complete_agents,
+    json_option,
+    valid_settings,
+    yes_option,
+)
 from subcon.cli.terminal import confirm, count, progress, say, show_json, show_table
 from subcon.home import find_home
 
@@ -58,7 +64,7 @@ def command(
     settings = valid_settings()
     places = list(paths)
     if all_projects or not paths:
-        places += places_to_search(settings, all_projects=all_projects)
+        places += places_to_search(settings, chosen_project().folder, all_projects=all_projects)
     found = search(places)
     reports = [survey(path) for path in found.maps]
     unreadable = [report for report in reports if report.error]

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
@@ -21,9 +21,8 @@ from subcon.home import find_home
 from subcon.settings import Settings, load_settings
 
 if TYPE_CHECKING:
+    from subcon.core.projects import Project
     from subcon.core.workspace import Workspace
-
-T = TypeVar("T")
 
 FOLDER = click.Path(file_okay=False, path_type=Path)  # it may be gone and still have a history
 _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
@@ -52,17 +51,39 @@ def valid_settings() -> Settings:
     return settings
 
 
-def run_task(task: Callable[[Workspace], T], *, strict: bool = True, dry_run: bool = False) -> T:
-    """Run a service on the store. Without `strict`, a wrong agent setting does not stop it."""
-    from subcon.core.workspace import in_dry_run, in_workspace
+def chosen_project(folder: Path | None = None) -> Project:
+    """The project that `--project` names, or else the one that we were called in."""
+    from subcon.clients.registry import current_folder
+    from subcon.core.projects import Project, project_at
+
+    if folder and not folder.is_dir():  # it is gone or mistyped, and is no part of what is above it
+        return Project(str(folder.resolve()), str(folder.resolve()))
+    return project_at(folder.absolute() if folder else current_folder())
+
+
+def opened(*, strict: bool = True, dry_run: bool = False) -> AbstractContextManager[Workspace]:
+    """The workspace. Without `strict`, a wrong agent setting does not stop a command."""
+    from subcon.core.workspace import open_workspace
     from subcon.log import start_log
 
     home = find_home()
     settings = valid_settings() if strict else load_settings(home)
-    if dry_run:
-        return in_dry_run(home, settings, task)
+    if not dry_run:
+        start_log(home.log)
+    return open_workspace(home, settings, dry_run=dry_run)
+
+
+def maintain_store(description: str) -> None:
+    from subcon.cli.terminal import progress, say
+    from subcon.core.services.maintenance import maintain
+    from subcon.log import start_log
+
+    home = find_home()
     start_log(home.log)
-    return in_workspace(home, settings, task)
+    with progress(description) as on_progress:
+        news = maintain(home, load_settings(home), on_progress)
+    for line in news:
+        say(line)
 
 
 def complete_sessions(

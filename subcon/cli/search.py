@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from subcon.cli.options import FOLDER, json_option, moment
+from subcon.cli.options import FOLDER, chosen_project, json_option, moment
 from subcon.cli.terminal import say, show_json, styled, wrapped
-from subcon.core.projects import current_folder, project_name, project_of
+from subcon.core.projects import project_name
 from subcon.home import find_home
 
 
@@ -43,7 +43,7 @@ def command(
     from subcon.core.recall.search import search
 
     _refuse_mistyped_options(query)
-    root = None if all_projects else project_of(project or current_folder())
+    root = None if all_projects else chosen_project(project).root
     hits, roots = search(find_home(), " ".join(query), root, since, limit)
     if as_json:
         show_json([hit._asdict() for hit in hits])

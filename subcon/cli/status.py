@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli.options import json_option, run_task
+from subcon.cli.options import chosen_project, json_option, opened
 from subcon.cli.terminal import ago, count, say, show_fields, show_json, styled, wrapped
-from subcon.core.projects import current_folder
-from subcon.errors import SubconError
+from subcon.errors import StoreNotReadyError, SubconError
 from subcon.home import find_home
-from subcon.hooks.installation import hook_problem
 from subcon.markup import clean
 
 if TYPE_CHECKING:
     from subcon.core.services.status import Health
-    from subcon.core.workspace import Workspace
 
 _LOG_LINES = 100
 _TOOLS = {
@@ -46,33 +43,26 @@ def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> N
         _show_log(recent_log(home, _LOG_LINES), as_json)
         return
     checks: dict[str, str] = {}
-    failure = _check(checks) if check and examine(home, current_folder()).agent else None
-    health = examine(home, current_folder())
-    try:
-        hooks = hook_problem()
-    except SubconError as error:
-        hooks = str(error)
-    health.problems = list(dict.fromkeys(filter(None, [hooks, failure, *health.problems])))
+    failure = _check(checks) if check else None
+    health = examine(home, chosen_project())
+    if failure and health.agent and failure not in health.problems:
+        health.problems.append(failure)
     if as_json:
-        show_json(_as_json(health) | {"hooks": hooks is None, "checks": checks})
+        show_json(_as_json(health) | {"checks": checks})
     else:
-        _show(
-            health,
-            hooks is None,
-            checks or ({"agent": "none to try"} if check and not health.agent else {}),
-        )
+        _show(health, checks or ({"agent": "none to try"} if check and not health.agent else {}))
     ctx.exit(1 if health.problems else 0)
 
 
 def _check(passed: dict[str, str]) -> str | None:
     from subcon.core.services.ask import check
 
-    def task(workspace: Workspace) -> None:
-        for step, result in check(workspace, current_folder()):
-            passed[step] = result
-
     try:
-        run_task(task)
+        with opened() as workspace:
+            for step, result in check(workspace, chosen_project()):
+                passed[step] = result
+    except StoreNotReadyError:
+        raise
     except SubconError as error:
         return str(error)
     return None
@@ -87,25 +77,28 @@ def _show_log(lines: list[str], as_json: bool) -> None:
         say("The log is empty.")
 
 
-def _show(health: Health, has_hooks: bool, checks: dict[str, str]) -> None:
+def _show(health: Health, checks: dict[str, str]) -> None:
     from subcon.core.agent_choice import web_link
 
     agent = (
         f"{health.agent_name} - "
-        if health.agent and health.agent.is_letta and health.agent_name
+        if health.agent and health.agent.can.keep_conversations and health.agent_name
         else ""
     )
     fields = [
-        ("Hooks", f"installed, in {health.mode} mode" if has_hooks else "not working"),
+        ("Hooks", f"installed, in {health.mode} mode" if health.hooks else "not working"),
         ("Project", health.project + (" (excluded)" if health.excluded else "")),
         ("Agent", f"{agent}{health.agent or 'none, so recall only'}"),
         ("Why", health.reason),
     ]
     if link := web_link(health.agent):
         fields.append(("Web", link))
-    if health.agent and health.agent.is_letta:
+    if health.agent and health.agent.can.use_tools:
         fields.append(("Tools", _TOOLS[health.tools]))
     fields.append(("Captured", ago(health.last_capture)))
+    if health.unread_records:
+        records = count(health.unread_records, "transcript record")
+        fields.append(("Unread", f"parts of {records}, which are damaged or in a newer format"))
     if health.agent or health.pending:
         turns = f"{health.turns_today:,} of {count(health.daily_cap, 'agent turn')}"
         fields += [

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli.options import complete_agents, hook_option, json_option, run_task, yes_option
+from subcon.cli.options import (
+    chosen_project,
+    complete_agents,
+    hook_option,
+    json_option,
+    opened,
+    yes_option,
+)
 from subcon.cli.terminal import confirm, count, progress, say, show_json, wrapped
 
 if TYPE_CHECKING:
@@ -27,7 +34,7 @@ _TURNS_WITHOUT_ASKING = 10
     "--agent",
     metavar="ID",
     shell_complete=complete_agents,
-    help="With --retry: send what this project owes to this agent.",
+    help="With --retry: send this project's pending turns to this agent.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what would be stored and sent.")
 @yes_option
@@ -63,13 +70,10 @@ def command(
         ctx.fail("--agent goes with --retry.")
     if everything and not send and (files or retry):
         ctx.fail("--all sends nothing, so it cannot go with FILES or --retry. Add --send.")
-    request = Request(files, everything, send, retry, agent, dry_run)
+    request = Request(chosen_project(), files, everything, send, retry, agent, dry_run)
     dialog = _Dialog(yes=yes or dry_run, prints_replies=not as_json)
-    report = run_task(
-        lambda workspace: sync(workspace, request, dialog),
-        strict=request.delivers,
-        dry_run=dry_run,
-    )
+    with opened(strict=request.delivers, dry_run=dry_run) as workspace:
+        report = sync(workspace, request, dialog)
     _tell(report, dry_run)
     if as_json:
         show_json(_as_json(report))
@@ -102,16 +106,16 @@ def _tell(report: Report, dry_run: bool) -> None:
     messages = count(report.captured.messages, "message")
     sessions = count(len(report.captured.sessions), "session")
     say(f"{'Would capture' if dry_run else 'Captured'} {messages} from {sessions}.")
-    for problem in report.captured.problems:
+    for problem in (*report.captured.problems, *report.captured.remarks):
         say(problem)
     if report.has_no_agent:
         say("No agent is active, so nothing was sent. Choose one with `subcon agents use`.")
     for project, former, number in report.moved:
-        say(f"Redirected {count(number, 'message')} that {project} owed to {former}.")
+        say(f"Redirected {count(number, 'message')} of {project} from {former}.")
     if report.turns:
         say(f"Delivered in {count(report.turns, 'agent turn')}.")
     for agent, pending, _, why in report.left:
-        fate = "Would send" if dry_run else "Still owed:"
+        fate = "Would send" if dry_run else "Still pending:"
         say(f"{fate} {count(pending, 'message')} to {agent}. {why or ''}".rstrip())
 
 

@@ -2,8 +2,8 @@ import click
 
 from subcon.cli.options import json_option
 from subcon.cli.terminal import show_json, wrapped
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.home import find_home
-from subcon.hooks.installation import uninstall_hooks
 
 
 @click.command("uninstall")
@@ -16,7 +16,7 @@ def command(as_json: bool) -> None:
       subcon uninstall
     """
     home = find_home()
-    change = uninstall_hooks(home)
+    change = DEFAULT_CLIENT.installer().uninstall(home)
     if as_json:
         show_json(change._asdict())
         return

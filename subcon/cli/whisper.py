@@ -6,13 +6,20 @@ from typing import TYPE_CHECKING
 import click
 
 from subcon.cli.highlighting import highlighted
-from subcon.cli.options import FOLDER, complete_sessions, hook_option, json_option, valid_settings
+from subcon.cli.options import (
+    FOLDER,
+    chosen_project,
+    complete_sessions,
+    hook_option,
+    json_option,
+    valid_settings,
+)
 from subcon.cli.terminal import say, show_json, wrapped
-from subcon.core.projects import current_folder, is_excluded, project_of
 from subcon.home import find_home
 
 if TYPE_CHECKING:
-    from subcon.core.whisper.compose import HookPoint
+    from subcon.clients.base import HookPoint
+    from subcon.core.projects import Project
     from subcon.settings import Settings
 
 
@@ -35,33 +42,35 @@ def command(prompt: str, session_id: str, project: Path | None, as_json: bool) -
     Example:
       subcon whisper --prompt "how do we round tax?"
     """
-    from subcon.core.whisper.compose import HookPoint
-
-    folder = (project or current_folder()).absolute()
-    show_preview(
-        HookPoint("prompt", session_id, str(folder), project_of(folder), prompt),
-        as_json,
-    )
+    show_preview("prompt", session_id, chosen_project(project), prompt, as_json=as_json)
 
 
-def show_preview(point: HookPoint, as_json: bool) -> None:
-    from subcon.core.whisper.compose import preview
+def show_preview(
+    point: HookPoint, session: str, project: Project, prompt: str = "", *, as_json: bool
+) -> None:
+    from subcon.clients.base import HookEvent
+    from subcon.clients.registry import DEFAULT_CLIENT
+    from subcon.core.agent_choice import choose_agent
+    from subcon.core.whisper.compose import Occasion
+    from subcon.core.whisper.gather import preview
 
-    settings = valid_settings()
-    context = preview(find_home(), settings, point)
+    home, settings = find_home(), valid_settings()
+    event = HookEvent(point, session, Path(project.folder), prompt=prompt)
+    agent = choose_agent(home, settings, project.root).agent
+    context = preview(Occasion(home, settings, DEFAULT_CLIENT, event, project, agent))
     if as_json:
         show_json({"context": context})
     elif context:
         click.echo(highlighted(wrapped(context), "xml"))
     else:
-        say(f"Nothing would be injected{_cause(settings, point)}.")
+        say(f"Nothing would be injected{_cause(settings, point, project)}.")
 
 
-def _cause(settings: Settings, point: HookPoint) -> str:
+def _cause(settings: Settings, point: HookPoint, project: Project) -> str:
     if settings.mode == "off":
         return ": the mode is off"
-    if is_excluded(settings.exclude, point.folder, point.root):
+    if project.is_excluded(settings.exclude):
         return ": this project is excluded"
-    if point.kind == "prompt":
+    if point == "prompt":
         return "" if settings.recall else ": recall is off"
     return "" if settings.briefing else ": the briefing is off"

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.agent_ref import CLAUDE, DEFAULT_AGENT, AgentRef, Destination
 from subcon.core import legacy_plugin
 from subcon.errors import SubconError
 from subcon.files import read_json_object
 from subcon.home import Home, claude_config_dir
 from subcon.settings import LETTA_CLOUD, Settings, is_agent_id
-from subcon.values import CLAUDE, DEFAULT_AGENT, AgentRef, Destination
 
 # With one of these mistyped, any guess might send a transcript to the wrong place.
 _DECIDING = ("agent_id", "agent", "project_agents", "base_url", "api_key", "mode")
@@ -20,9 +20,7 @@ class Choice(NamedTuple):
     problem: str | None = None  # why there is no agent, though the user asked for one
 
     def destination(self, settings: Settings) -> Destination | None:
-        if self.agent is None:
-            return None
-        return Destination(self.agent, settings.tools if self.agent.is_letta else "off")
+        return self.agent and self.agent.with_tools(settings.tools)
 
 
 def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
@@ -35,17 +33,15 @@ def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
         (settings.agent, "chosen with `agents use`"),
     ):
         if choice:
-            return _named(choice, reason, settings.server)
+            return _named(choice, reason, settings)
     if settings.server is None:
         return Choice(
             None, "no agent is chosen, and neither LETTA_API_KEY nor LETTA_BASE_URL is set"
         )
     try:
         if agent := legacy_plugin.saved_agent():
-            return Choice(
-                AgentRef(settings.server, agent), "saved by the claude-subconscious plugin"
-            )
-        default = with_default_id(home, AgentRef(settings.server, DEFAULT_AGENT))
+            return Choice(letta_agent(settings, agent), "saved by the claude-subconscious plugin")
+        default = with_default_id(home, letta_agent(settings, DEFAULT_AGENT))
     except SubconError as error:
         return Choice(None, "a file is damaged", str(error))
     return Choice(default, "subcon's default agent for this server")
@@ -54,7 +50,16 @@ def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
 def claude_agent() -> AgentRef:
     """Each Claude Code config folder is an account of its own, with its own turns and notes."""
     folder = claude_config_dir()
-    return AgentRef("" if folder == Path.home() / ".claude" else str(folder), CLAUDE)
+    return AgentRef("claude", "" if folder == Path.home() / ".claude" else str(folder), CLAUDE)
+
+
+def letta_agent(settings: Settings, agent: str) -> AgentRef:
+    return AgentRef("letta", settings.server or "", agent, settings.account)
+
+
+def is_reachable(settings: Settings, agent: AgentRef) -> bool:
+    """Does this environment have the agent's server and account?"""
+    return agent in (claude_agent(), letta_agent(settings, agent.id))
 
 
 def default_agents_file(home: Home) -> Path:
@@ -65,8 +70,8 @@ def with_default_id(home: Home, agent: AgentRef) -> AgentRef:
     """Put in the default agent's id, once it has one."""
     if agent.id == DEFAULT_AGENT:
         saved = read_json_object(default_agents_file(home)).get(agent.server)
-        if isinstance(saved, dict) and "id" in saved:
-            return agent._replace(id=saved["id"])
+        if isinstance(saved, dict) and agent.account in saved.get("accounts", ()):
+            return agent._replace(id=saved["accounts"][agent.account])
     return agent
 
 
@@ -74,7 +79,7 @@ def describe(agent: AgentRef | None) -> str:
     """Where transcripts go, as the user is told."""
     if agent is None:
         return "Transcripts stay on this machine."
-    if not agent.is_letta:
+    if agent.can.borrow_login:
         return "Redacted transcripts go to Anthropic through your `claude` command, on your plan."
     return f"Redacted transcripts go to {agent}."
 
@@ -87,9 +92,9 @@ def web_link(agent: AgentRef | None, conversation: str | None = None) -> str | N
     )
 
 
-def _named(choice: str, reason: str, server: str | None) -> Choice:
+def _named(choice: str, reason: str, settings: Settings) -> Choice:
     if choice in ("none", "claude"):
         return Choice(claude_agent() if choice == CLAUDE else None, reason)
-    if server is None:
+    if settings.server is None:
         return Choice(None, reason, f"To reach {choice}, set LETTA_API_KEY or LETTA_BASE_URL.")
-    return Choice(AgentRef(server, choice), reason)
+    return Choice(letta_agent(settings, choice), reason)

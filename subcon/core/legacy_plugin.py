@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from subcon.agent_ref import AgentRef
 from subcon.errors import SubconError
 from subcon.files import read_json_object
 from subcon.home import claude_config_dir
@@ -30,6 +31,11 @@ def saved_agent() -> str | None:
     """The plugin's agent. A damaged file raises, as the alternative is a second agent."""
     agent = read_json_object(Path.home() / ".letta" / NAME / "config.json").get("agentId")
     return agent if isinstance(agent, str) and is_agent_id(agent) else None
+
+
+def holds_back(agent: AgentRef | None, folder: str) -> bool:
+    """Would the plugin send this agent the same turns?"""
+    return agent is not None and agent.can.keep_conversations and is_enabled(folder)
 
 
 def is_enabled(folder: str) -> bool:

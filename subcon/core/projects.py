@@ -4,10 +4,19 @@ import os
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 
-def current_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".").absolute()
+class Project(NamedTuple):
+    folder: str  # where a session or a command was started
+    root: str
+
+    def is_excluded(self, globs: Sequence[str]) -> bool:
+        return is_excluded(globs, *self)
+
+
+def project_at(folder: Path) -> Project:
+    return Project(str(folder), project_of(folder))
 
 
 def checkout_of(folder: Path) -> Path:
@@ -31,6 +40,16 @@ def project_of(folder: Path) -> str:
     except OSError:
         return str(checkout)  # only a linked worktree has both files
     return str(shared.parent if shared.name == ".git" else shared)
+
+
+def branch_of(folder: Path) -> str:
+    """The branch that is checked out there, if any."""
+    git = checkout_of(folder) / ".git"
+    try:
+        git_folder = git if git.is_dir() else git.parent / _path_in(git).removeprefix("gitdir: ")
+        return _path_in(git_folder / "HEAD").partition("ref: refs/heads/")[2]
+    except OSError:
+        return ""
 
 
 def project_name(root: str) -> str:

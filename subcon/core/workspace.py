@@ -1,36 +1,22 @@
 """What every service works with: subcon's folders, the settings and the open store."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple
 
-from subcon.core.agent_choice import claude_agent
 from subcon.core.projects import is_excluded
-from subcon.errors import StoreDamagedError, SubconError
 from subcon.home import Home
 from subcon.locks import locked
 from subcon.settings import Settings
-from subcon.store.database import (
-    Store,
-    open_store,
-    refill_flag,
-    scratch_store,
-    set_aside_if_damaged,
-)
+from subcon.store.database import Store, open_store, scratch_store
 from subcon.store.sessions import Session
-from subcon.values import AgentRef
-
-T = TypeVar("T")
 
 
 class Workspace(NamedTuple):
     home: Home
     settings: Settings
     store: Store
-
-    def can_reach(self, agent: AgentRef) -> bool:
-        """Only an environment that names a server has the key to it."""
-        return agent.server == self.settings.server if agent.is_letta else agent == claude_agent()
+    is_dry_run: bool = False  # the store is a copy
 
     def excludes(self, session: Session) -> bool:
         return is_excluded(self.settings.exclude, session.folder, session.root)
@@ -39,23 +25,7 @@ class Workspace(NamedTuple):
         return locked(self.home.lock_file(name), wait=wait)
 
 
-def in_dry_run(home: Home, settings: Settings, task: Callable[[Workspace], T]) -> T:
-    """Run a task on a copy of the store."""
-    if refill_flag(home.journal).exists():
-        raise SubconError("The store has to be rebuilt first. Run `subcon sync`.")
-    with scratch_store(home.journal) as store:
-        return task(Workspace(home, settings, store))
-
-
-def in_workspace(home: Home, settings: Settings, task: Callable[[Workspace], T]) -> T:
-    """Run a task. If the store proves damaged, set it aside and run the task on a new one."""
-
-    def attempt() -> T:
-        set_aside_if_damaged(home.journal)
-        with open_store(home.journal) as store:
-            return task(Workspace(home, settings, store))
-
-    try:
-        return attempt()
-    except StoreDamagedError:
-        return attempt()
+@contextmanager
+def open_workspace(home: Home, settings: Settings, *, dry_run: bool = False) -> Iterator[Workspace]:
+    with (scratch_store if dry_run else open_store)(home.journal) as store:
+        yield Workspace(home, settings, store, dry_run)

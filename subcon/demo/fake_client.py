@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.clients.claude_code.settings_file import hook_arguments
 from subcon.core.capture.live import catch_up
-from subcon.core.workspace import in_workspace
+from subcon.core.workspace import open_workspace
 from subcon.home import Home
-from subcon.hooks.installation import hook_arguments
 from subcon.settings import Settings
 
 
@@ -84,7 +84,8 @@ class FakeClient:
                     print(json.dumps(entry | common), file=file)
             self.hook(session, "Stop", last_assistant_message=exchange.reply)
         self.hook(session, "SessionEnd")
-        in_workspace(self.home, Settings({}, {}), catch_up)
+        with open_workspace(self.home, Settings({}, {})) as workspace:
+            catch_up(workspace)
 
 
 def _blocks(exchange: Exchange) -> Iterator[tuple[str, dict[str, object]]]:

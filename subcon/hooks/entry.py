@@ -8,6 +8,8 @@ import _thread
 import gc
 import os
 
+from subcon.clients.glance import is_payload, is_tool_call
+
 _COMMANDS = ("start-session", "sync", "whisper")
 _STDIN_SECONDS = 0.5
 
@@ -23,8 +25,8 @@ def run_if_hook(arguments: list[str]) -> None:
     if not is_flagged and (len(arguments) > 1 or os.isatty(0)):
         return
     payload = _read_stdin()
-    if not is_flagged and not payload.strip():
-        return  # as under cron
+    if not is_flagged and not is_payload(payload):
+        return  # as under cron, or at the end of some other pipe
     try:
         folders = arguments[2:] if len(arguments) == 4 else []
         if not _is_idle_tool_call(payload, folders):
@@ -60,8 +62,7 @@ def _read_stdin() -> bytes:
 def _is_idle_tool_call(payload: bytes, folders: list[str]) -> bool:
     """Is this a tool hook of a session that the worker has flagged nothing for?"""
     state = os.environ.get("SUBCON_HOME") or (folders and folders[0])
-    # Inside a JSON string the quotes would be escaped, so no prompt can look like this.
-    if not state or b'"tool_name":' not in payload:
+    if not state or not is_tool_call(payload):
         return False
     try:
         flagged = os.listdir(os.path.join(os.path.expanduser(state), "waiting"))

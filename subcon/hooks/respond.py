@@ -1,34 +1,28 @@
-"""One hook call: note the session, say what is due, wake the worker."""
+"""One hook call: record the session's state, say what is due, start the worker."""
 
+import sys
 from pathlib import Path
 
+from subcon.clients.base import OFF_NOTICE, Client, HookEvent
+from subcon.clients.registry import DEFAULT_CLIENT
+from subcon.core.agent_choice import choose_agent
+from subcon.core.projects import project_at
 from subcon.core.sessions.start_worker import start_worker
-from subcon.core.sessions.state_file import Phase
-from subcon.core.sessions.tracking import Sighting, track
+from subcon.core.sessions.state_file import mark_missed
+from subcon.core.sessions.tracking import is_paused, track
 from subcon.errors import SubconError
 from subcon.home import Home, find_home
-from subcon.hooks.output import print_output
-from subcon.hooks.payload import Payload, parse_payload
 from subcon.settings import read_settings
 
-_PHASES: dict[str, Phase] = {
-    "SessionStart": "open",
-    "UserPromptSubmit": "prompt",
-    "PreCompact": "compact",
-    "Stop": "stop",
-    "StopFailure": "stop",
-    "SessionEnd": "end",
-}
-# Context from any other event is lost, or worse: from Stop it forces another model turn.
-_SPEAKING = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+# Context from any other point is lost, or worse: from a stop it forces another model turn.
+_SPEAKING = ("start", "compacted", "prompt", "tool")
 
 
-def respond(command: str, data: bytes, folders: list[str]) -> None:
+def respond(command: str, payload: bytes, folders: list[str]) -> None:
     home = find_home(Home(*map(Path, folders)) if folders else None)
     try:
-        payload = parse_payload(command, data)
-        if payload and not payload.is_subagent:
-            _handle(home, payload)
+        if event := DEFAULT_CLIENT.hook_event(command, payload):
+            _handle(home, DEFAULT_CLIENT, event)
     except Exception as error:
         from subcon.log import log_failure, start_log
 
@@ -36,35 +30,33 @@ def respond(command: str, data: bytes, folders: list[str]) -> None:
         log_failure(f"The {command} hook", error)
 
 
-def _handle(home: Home, payload: Payload) -> None:
-    settings, note = read_settings(home), None
-    if phase := _PHASES.get(payload.event):
-        try:
-            note = track(home, settings, _sighting(payload, phase))
-        except (OSError, SubconError) as error:
-            # With nowhere to record having told the user, only the start of a session tells them.
-            if phase == "open":
-                print_output(payload.event, "", [f"This session cannot be captured. {error}"])
-            raise
-        if note is None:
-            return
+def _handle(home: Home, client: Client, event: HookEvent) -> None:
+    settings, project = read_settings(home), project_at(event.folder)
+    choice, is_off = choose_agent(home, settings, project.root), is_paused(settings, project)
     try:
-        if payload.event in _SPEAKING:
+        if (
+            is_off
+            if event.point == "tool"
+            else not track(home, settings, client, event, project, choice)
+        ):
+            return
+    except (OSError, SubconError) as error:
+        if not is_off:
+            mark_missed(home, event.session)
+        if event.point in ("start", "prompt"):  # each time, with nowhere to record having told
+            news = OFF_NOTICE if is_off else "This session cannot be captured for now."
+            _print(client.hook_output(event.point, "", [f"{news} {error}"]))
+        raise
+    try:
+        if event.point in _SPEAKING:
             from subcon.hooks.speaking import speak  # needs the store, which the others never open
 
-            speak(home, settings, payload)
+            _print(speak(home, settings, client, event, project, choice))
     finally:
-        if note and settings.background and not settings.unreadable:
-            start_worker(home, note.root)
+        if event.point != "tool" and settings.background and not settings.unreadable:
+            start_worker(home, project.root)
 
 
-def _sighting(payload: Payload, phase: Phase) -> Sighting:
-    return Sighting(
-        session=payload.session,
-        transcript=payload.transcript,
-        folder=payload.folder,
-        phase="compact" if payload.source == "compact" else phase,
-        is_fork=payload.source == "fork",
-        client=payload.client,
-        last_reply=payload.last_reply,
-    )
+def _print(output: str) -> None:
+    sys.stdout.write(output)
+    sys.stdout.flush()

@@ -1,10 +1,10 @@
-"""The agents that subcon has dealt with: their health, and what they have cost."""
+"""The agents that subcon has dealt with, and what they have cost."""
 
 import time
 from typing import NamedTuple
 
+from subcon.agent_ref import AgentRef
 from subcon.store.database import Store
-from subcon.values import AgentRef
 
 
 class AgentState(NamedTuple):
@@ -13,10 +13,7 @@ class AgentState(NamedTuple):
     name: str
     refreshed: float
     delivered: float
-    failures: int
-    retry_at: float
-    problem: str
-    lasting: bool
+    key_refused: bool  # and never accepted, so it is no account's key
 
 
 class Usage(NamedTuple):
@@ -26,11 +23,11 @@ class Usage(NamedTuple):
 
 def _select(store: Store, clause: str = "", *values: object) -> list[AgentState]:
     rows = store.execute(
-        "SELECT id, server, agent, name, refreshed, delivered, failures, retry_at, problem,"
-        f" lasting FROM agents {clause}",
+        "SELECT id, kind, server, agent, account, name, refreshed, delivered,"
+        f" key_refused AND NOT refreshed FROM agents {clause}",
         values,
     )
-    return [AgentState(id, AgentRef(server, agent), *rest) for id, server, agent, *rest in rows]
+    return [AgentState(row[0], AgentRef(*row[1:5]), *row[5:]) for row in rows]
 
 
 def every(store: Store) -> list[AgentState]:
@@ -38,12 +35,14 @@ def every(store: Store) -> list[AgentState]:
 
 
 def find(store: Store, ref: AgentRef) -> AgentState | None:
-    return next(iter(_select(store, "WHERE server = ? AND agent = ?", *ref)), None)
+    clause = "WHERE (kind, server, agent, account) = (?, ?, ?, ?)"
+    return next(iter(_select(store, clause, *ref)), None)
 
 
 def ensure(store: Store, ref: AgentRef) -> AgentState:
     if (state := find(store, ref)) is None:
-        store.execute("INSERT OR IGNORE INTO agents (server, agent) VALUES (?, ?)", ref)
+        query = "INSERT OR IGNORE INTO agents (kind, server, agent, account) VALUES (?, ?, ?, ?)"
+        store.execute(query, ref)
         return ensure(store, ref)
     return state
 
@@ -52,23 +51,11 @@ def set_name(store: Store, agent: int, name: str) -> None:
     store.execute("UPDATE agents SET name = ? WHERE id = ?", (name, agent))
 
 
-def record_failure(store: Store, agent: int, problem: str, lasting: bool, retry_at: float) -> None:
-    store.execute(
-        "UPDATE agents SET failures = failures + 1, problem = ?, lasting = ?, retry_at = ?"
-        " WHERE id = ?",
-        (problem, lasting, retry_at, agent),
-    )
-
-
-def record_success(store: Store, agent: int) -> None:
-    store.execute(
-        "UPDATE agents SET failures = 0, problem = '', lasting = 0, retry_at = 0 WHERE id = ?",
-        (agent,),
-    )
+def record_refusal(store: Store, agent: int) -> None:
+    store.execute("UPDATE agents SET key_refused = 1 WHERE id = ?", (agent,))
 
 
 def record_delivery(store: Store, agent: int) -> None:
-    record_success(store, agent)
     store.execute("UPDATE agents SET delivered = ? WHERE id = ?", (time.time(), agent))
 
 

@@ -1,4 +1,4 @@
-"""Which agent each session is tied to, and through which conversation."""
+"""Which agent each session is bound to, and through which conversation."""
 
 from typing import NamedTuple
 
@@ -25,12 +25,12 @@ _COLUMNS = "agent, letta_home, opened, awaited, resolved, handed_over"
 
 
 def get(store: Store, session: int) -> Binding:
-    query = f"SELECT {_COLUMNS} FROM attachments WHERE session = ?"
+    query = f"SELECT {_COLUMNS} FROM bindings WHERE session = ?"
     return Binding(*store.execute(query, (session,)).fetchone() or ())
 
 
 def by_session_name(store: Store) -> dict[str, Binding]:
-    rows = store.execute(f"SELECT name, {_COLUMNS} FROM attachments JOIN sessions ON id = session")
+    rows = store.execute(f"SELECT name, {_COLUMNS} FROM bindings JOIN sessions ON id = session")
     return {name: Binding(*rest) for name, *rest in rows}
 
 
@@ -38,36 +38,36 @@ def bind(
     store: Store, session: int, agent: int | None, letta_home: str | None, opened: float
 ) -> None:
     store.execute(
-        "INSERT INTO attachments (session, agent, letta_home, opened) VALUES (?, ?, ?, ?)"
+        "INSERT INTO bindings (session, agent, letta_home, opened) VALUES (?, ?, ?, ?)"
         " ON CONFLICT DO UPDATE SET agent = ?2, letta_home = ?3, opened = ?4, resolved = 0",
         (session, agent, letta_home, opened),
     )
 
 
 def unresolved(store: Store, agent: int, opened_after: float) -> list[int]:
-    query = "SELECT session FROM attachments WHERE agent = ? AND NOT resolved AND opened > ?"
+    query = "SELECT session FROM bindings WHERE agent = ? AND NOT resolved AND opened > ?"
     return [session for (session,) in store.execute(query, (agent, opened_after))]
 
 
 def mark_resolved(store: Store, session: int, agent: int) -> None:
-    query = "UPDATE attachments SET resolved = 1 WHERE session = ? AND agent = ?"
+    query = "UPDATE bindings SET resolved = 1 WHERE session = ? AND agent = ?"
     store.execute(query, (session, agent))
 
 
 def mark_awaited(store: Store, session: int, stopped: float) -> None:
-    store.execute("UPDATE attachments SET awaited = ? WHERE session = ?", (stopped, session))
+    store.execute("UPDATE bindings SET awaited = ? WHERE session = ?", (stopped, session))
 
 
 def mark_handed_over(store: Store, session: int) -> None:
     store.execute(
-        "INSERT INTO attachments (session, handed_over) SELECT id, 1 FROM sessions WHERE id = ?"
+        "INSERT INTO bindings (session, handed_over) SELECT id, 1 FROM sessions WHERE id = ?"
         " ON CONFLICT DO UPDATE SET handed_over = 1",
         (session,),
     )
 
 
 def reassign(store: Store, old: int, new: int) -> None:
-    store.execute("UPDATE attachments SET agent = ?, resolved = 0 WHERE agent = ?", (new, old))
+    store.execute("UPDATE bindings SET agent = ?, resolved = 0 WHERE agent = ?", (new, old))
 
 
 def conversation(store: Store, session: int, agent: int) -> Conversation | None:

@@ -18,6 +18,11 @@ def read(store: Store, agent: int, project: str) -> list[Block]:
     return [Block(*row) for row in rows]
 
 
+def earlier(store: Store, agent: int, project: str, label: str) -> list[str]:
+    query = "SELECT value FROM block_history WHERE agent = ? AND project IN ('', ?) AND label = ?"
+    return [value for (value,) in store.execute(query, (agent, project, label))]
+
+
 def replace_copy(store: Store, agent: int, blocks: Iterable[Block]) -> None:
     store.execute("DELETE FROM blocks WHERE agent = ?", (agent,))
     store.executemany("REPLACE INTO blocks VALUES (?, '', ?, ?)", [(agent, *b) for b in blocks])

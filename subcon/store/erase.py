@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from subcon.errors import StoreBusyError
-from subcon.markup import escape
-from subcon.store import inbox, index
+from subcon.markup import unescape
+from subcon.phrase import Phrase
+from subcon.store import inbox
 from subcon.store.database import Store
 from subcon.store.sessions import Session
 from subcon.values import ABOUT
@@ -13,7 +14,10 @@ _IN_PROJECT = "project = coalesce(?, project)"
 
 
 def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[str]) -> None:
-    """Erase sessions, and what other sessions' transcripts say about their entries."""
+    """Erase sessions, and what other sessions' transcripts say about their entries.
+
+    The index has to be rebuilt after.
+    """
     for session in doomed:
         inbox.drop_shown(store, session.name)
         store.execute("DELETE FROM inbox WHERE ? IN (session, origin)", (session.name,))
@@ -24,21 +28,20 @@ def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[st
     )
     store.execute("DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions)")
     store.execute("DELETE FROM shown_messages WHERE message NOT IN (SELECT id FROM messages)")
-    index.rebuild(store)
 
 
-def has_memory(store: Store, root: str | None, text: str | None) -> bool:
-    return bool(_blocks_without(store, root, text or "") or _items_with(store, root, text or ""))
+def has_memory(store: Store, root: str | None, phrase: Phrase | None) -> bool:
+    return bool(_blocks_without(store, root, phrase) or _items_with(store, root, phrase))
 
 
-def erase_memory(store: Store, root: str | None, text: str | None) -> None:
-    """Drop the lines of blocks, and the waiting whispers, of a project, with a text, or both."""
-    for table, row, rest in _blocks_without(store, root, text or ""):
+def erase_memory(store: Store, root: str | None, phrase: Phrase | None) -> None:
+    """Drop the lines of blocks, and the waiting whispers, of a project, with a phrase, or both."""
+    for table, row, rest in _blocks_without(store, root, phrase):
         if rest:
             store.execute(f"UPDATE {table} SET value = ? WHERE rowid = ?", (rest, row))
         else:
             store.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
-    inbox.remove(store, _items_with(store, root, text or ""))
+    inbox.remove(store, _items_with(store, root, phrase))
     # Sessions in full mode are then shown what remains afresh.
     store.execute("DELETE FROM shown_blocks")
     store.execute("DELETE FROM inbox WHERE kind = 'memory'")
@@ -55,19 +58,19 @@ def scrub(store: Store) -> None:
         )
 
 
-def _blocks_without(store: Store, root: str | None, text: str) -> list[tuple[str, int, str]]:
-    wanted = text.casefold()
+def _blocks_without(
+    store: Store, root: str | None, phrase: Phrase | None
+) -> list[tuple[str, int, str]]:
     return [
-        (table, row, "\n".join(line for line in value.split("\n") if wanted not in line.casefold()))
+        (table, row, phrase.without(value) if phrase else "")
         for table in ("blocks", "block_history")
         for row, value in store.execute(
             f"SELECT rowid, value FROM {table} WHERE {_IN_PROJECT}", (root,)
         )
-        if wanted in value.casefold()
+        if not phrase or phrase.is_in(value)
     ]
 
 
-def _items_with(store: Store, root: str | None, text: str) -> list[int]:
-    wanted = escape(text).casefold()
+def _items_with(store: Store, root: str | None, phrase: Phrase | None) -> list[int]:
     items = store.execute(f"SELECT id, text FROM inbox WHERE {_IN_PROJECT}", (root,))
-    return [item for item, held in items if wanted in held.casefold()]
+    return [item for item, text in items if not phrase or phrase.is_in(unescape(text))]

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from subcon.store.database import Store
 
-ItemKind = Literal["reply", "memory", "notice"]  # a notice is for the user, the others for Claude
+ItemKind = Literal["reply", "memory"]
 
 
 class Item(NamedTuple):
-    id: int
-    session: str | None
+    id: int | None  # None until it is posted
+    session: str
     kind: ItemKind
     text: str
 
@@ -20,8 +20,8 @@ def post(
     store: Store,
     kind: ItemKind,
     texts: Iterable[str],
-    session: str | None = None,
-    project: str | None = None,
+    session: str,
+    project: str,
 ) -> None:
     store.executemany(
         "INSERT INTO inbox (session, origin, project, kind, text, created)"
@@ -31,20 +31,20 @@ def post(
 
 
 def items(store: Store, session: str, project: str, newer_than: float) -> list[Item]:
-    """A session's own items, the replies of its project, and notices for anyone; oldest first."""
+    """A session's own items and the replies of its project, oldest first."""
     rows = store.execute(
         "SELECT id, session, kind, text FROM inbox WHERE created > ?"
-        " AND (session = ? OR session IS NULL OR kind = 'reply' AND project = ?) ORDER BY id",
+        " AND (session = ? OR kind = 'reply' AND project = ?) ORDER BY id",
         (newer_than, session, project),
     )
     return [Item(*row) for row in rows]
 
 
-def readdress(store: Store, ids: Iterable[int], session: str) -> None:
+def readdress(store: Store, ids: Iterable[int | None], session: str) -> None:
     store.executemany("UPDATE inbox SET session = ? WHERE id = ?", [(session, id) for id in ids])
 
 
-def remove(store: Store, ids: Iterable[int]) -> None:
+def remove(store: Store, ids: Iterable[int | None]) -> None:
     store.executemany("DELETE FROM inbox WHERE id = ?", [(id,) for id in ids])
 
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from subcon.store.database import Store
 from subcon.store.words import indexable, passages
-from subcon.values import Kind
+from subcon.values import PROSE, Kind
 
 Table = Literal["said", "done"]
 Indexed = tuple[int, int | None, Kind, str]  # a message's number, first passage, kind and text
@@ -24,7 +24,7 @@ _MOST_ROWS = 1 << 20
 _LENGTH_STEP = 60
 _BY_USER = 16
 
-SAID: frozenset[Kind] = frozenset({"prompt", "reply", "title"})
+SAID: frozenset[Kind] = PROSE | {"title", "name"}
 
 
 class Rows(NamedTuple):
@@ -128,4 +128,9 @@ def _stored(store: Store, session: int) -> Iterator[list[Indexed]]:
 
 def _row(key: int, number: int, kind: Kind, text: str) -> int:
     length = min(len(text) // _LENGTH_STEP, _BY_USER - 1)
-    return key << SESSION_SHIFT | number << NUMBER_SHIFT | (kind == "prompt") * _BY_USER | length
+    return (
+        key << SESSION_SHIFT
+        | number << NUMBER_SHIFT
+        | (kind in ("prompt", "answer")) * _BY_USER
+        | length
+    )

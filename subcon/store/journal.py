@@ -1,20 +1,19 @@
 """The messages of every session."""
 
 import json
-import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from subcon.markup import one_line
 from subcon.store import index
 from subcon.store.database import Store
 from subcon.store.sessions import Session
 from subcon.store.words import passages
-from subcon.values import ABOUT, Kind, Message
+from subcon.values import Kind, Message
 
-COLUMNS = "m.entry, m.position, m.time, m.kind, m.text, m.tool"
-_TITLE_CHARACTERS = 300
+COLUMNS = (
+    "m.entry, m.position, m.time, m.kind, m.text, m.tool, m.call, m.files, m.commits, m.branch"
+)
 
 
 class Said(NamedTuple):
@@ -27,69 +26,70 @@ class Said(NamedTuple):
     text: str
 
 
-def append(store: Store, session: Session, messages: Sequence[Message]) -> range:
-    """Add the messages whose entries are new to the project. Returns their numbers."""
-    fresh = _fresh(store, session, messages)
-    passage, characters, compacted, title = session.passages, 0, session.compacted, session.title
+def message_from(row: Sequence[Any]) -> Message:
+    """From the values of `COLUMNS`."""
+    entry, position, at, kind, text, tool, call, files, commits, branch = row
+    lists = (tuple(files.splitlines()), tuple(commits.split()))
+    return Message(entry, position, at, kind, text, tool, call, *lists, branch)
+
+
+def append(
+    store: Store, session: Session, messages: Sequence[Message], *, indexed: bool = True
+) -> list[Message]:
+    """Add the messages whose entries are new to the project, and return those."""
+    if not (fresh := _fresh(store, session, messages)):
+        return []
+    passage, characters, compacted = session.passages, 0, session.compacted
     placed: list[tuple[int, int | None, Message]] = []
     for number, message in enumerate(fresh, session.messages):
         if message.kind in index.SAID:
             placed.append((number, passage, message))
             passage += sum(1 for _ in passages(message.text))
             characters += len(message.text)
-            title = (
-                one_line(message.text) if message.kind == "title" else title or topic_of(message)
-            )
         else:
             placed.append((number, None, message))
-            if message.kind == "summary" and message.tool == "compaction":
-                compacted = passage
-    if placed:
-        store.executemany(
-            "INSERT INTO messages (session, number, passage, entry, position, time, kind, text,"
-            " tool) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(session.id, number, first, *message) for number, first, message in placed],
-        )
+            compacted = passage if message.kind == "compaction" else compacted
+    store.executemany(
+        "INSERT INTO messages (session, number, passage, entry, position, time, kind, text, tool,"
+        " call, files, commits, branch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (session.id, number, first, *m[:7], "\n".join(m.files), "\n".join(m.commits), m.branch)
+            for number, first, m in placed
+        ],
+    )
+    store.executemany(
+        "UPDATE messages SET undone = 1 WHERE session = ?1 AND number < ?2"
+        " AND number >= (SELECT min(number) FROM messages WHERE entry = ?3 AND +session = ?1)",
+        [(session.id, number, m.call) for number, _, m in placed if m.kind == "rewind"],
+    )
+    if indexed:
         index.add(
             store,
             index.session_key(session.project, session.id),
             [(number, first, message.kind, message.text) for number, first, message in placed],
         )
-        times = [message.time for message in fresh if message.time]
-        store.execute(
-            "UPDATE sessions SET messages = messages + ?, passages = ?,"
-            " characters = characters + ?, compacted = ?, title = ?, started = ?, updated = ?"
-            " WHERE id = ?",
-            (
-                *(len(fresh), passage, characters, compacted, title),
-                session.started or min(times, default=time.time()),
-                max([*times, session.updated]) or time.time(),
-                session.id,
-            ),
-        )
-    _retitle(store, fresh)
-    return range(session.messages, session.messages + len(fresh))
+    times = [message.time for message in fresh if message.time]
+    store.execute(
+        "UPDATE sessions SET messages = messages + ?, passages = ?, characters = characters + ?,"
+        " compacted = ?, branch = ?, started = ?, updated = ? WHERE id = ?",
+        (
+            *(len(fresh), passage, characters, compacted),
+            next((m.branch for m in reversed(fresh) if m.branch), session.branch),
+            session.started or min(times, default=time.time()),
+            max([*times, session.updated]) or time.time(),
+            session.id,
+        ),
+    )
+    return fresh
 
 
-def is_bare_command(prompt: str) -> bool:
-    """A shell escape, or a slash command with no arguments."""
-    return bool(re.match(r"!|/\S+\Z", prompt))
-
-
-def topic_of(message: Message) -> str:
-    """What a prompt asks for, on one line. Empty for a bare command or any other message."""
-    if message.kind != "prompt" or is_bare_command(message.text):
-        return ""
-    text = re.sub(r"\[(?:image|document|Image #\d+)\]|\\(?=\n)", "", message.text[:2000])
-    return one_line(text, _TITLE_CHARACTERS)
-
-
-def _retitle(store: Store, messages: Sequence[Message]) -> None:
-    """Older versions write a session's title as a summary, often into another session's file."""
-    store.executemany(
-        "UPDATE sessions SET title = ? WHERE NOT tainted"
-        " AND id IN (SELECT session FROM messages WHERE entry = ?)",
-        [(one_line(m.text), m.entry.partition(ABOUT)[0]) for m in messages if ABOUT in m.entry],
+def clear(store: Store, session: int) -> None:
+    """Take out a session's messages, to append them anew. The index has to be rebuilt after."""
+    store.execute("DELETE FROM messages WHERE session = ?", (session,))
+    store.execute(
+        "UPDATE sessions SET (messages, passages, characters, compacted) = (0, 0, 0, 0)"
+        " WHERE id = ?",
+        (session,),
     )
 
 
@@ -116,24 +116,25 @@ def read(store: Store, session: int, *, unsent: bool = False) -> Iterator[list[M
         (session, not unsent),
     )
     while some := rows.fetchmany(1000):
-        yield [Message(*row) for row in some]
+        yield [message_from(row) for row in some]
 
 
 def numbered(store: Store, session: int, number: int) -> Message:
     query = f"SELECT {COLUMNS} FROM messages m WHERE session = ? AND number = ?"
-    return Message(*store.execute(query, (session, number)).fetchone())
+    return message_from(store.execute(query, (session, number)).fetchone())
 
 
-def recent(store: Store, session: Session, tools: Sequence[str], limit: int) -> list[Message]:
-    """What was said in a session's last `limit` messages, its to-dos and its use of `tools`."""
+def recent(store: Store, session: Session, limit: int) -> list[Message]:
+    """Of a session's last messages, those that stand: the talk, to-dos and successful edits."""
+    columns = COLUMNS.replace("m.text", "substr(m.text, 1, 2000)")
     rows = store.execute(
-        "SELECT m.entry, m.position, m.time, m.kind, substr(m.text, 1, 2000), m.tool"
-        " FROM messages m WHERE session = ? AND number >= ?"
-        " AND (kind IN ('prompt', 'reply', 'notice', 'todos', 'task-closed')"
-        " OR tool IN (SELECT value FROM json_each(?))) ORDER BY number",
-        (session.id, session.messages - limit, json.dumps(tools)),
+        f"SELECT {columns} FROM messages m WHERE session = ?1 AND number >= ?2 AND NOT undone AND"
+        " (kind IN ('prompt', 'reply', 'cutoff', 'todos', 'task', 'task-closed') OR kind = 'edit'"
+        " AND call IN (SELECT call FROM messages WHERE session = ?1 AND number >= ?2"
+        " AND kind = 'result')) ORDER BY number",
+        (session.id, session.messages - limit),
     )
-    return [Message(*row) for row in rows]
+    return [message_from(row) for row in rows]
 
 
 def said_around(store: Store, session: int, passage: int, before: int, after: int) -> list[Said]:
@@ -171,8 +172,6 @@ def sessions_holding(store: Store, entries: Iterable[str]) -> set[int]:
     return {session for (session,) in store.execute(query, (json.dumps(list(entries)),))}
 
 
-def sessions_containing(store: Store, text: str) -> set[int]:
-    """Sessions that hold a text, in any letter case."""
-    wanted = text.casefold()
-    rows = store.execute("SELECT session, text FROM messages")
-    return {session for session, held in rows if wanted in held.casefold()}
+def sessions_containing(store: Store, holds: Callable[[str], object]) -> set[int]:
+    rows = store.execute("SELECT session, text || char(10) || branch FROM messages")
+    return {session for session, text in rows if holds(text)}

@@ -1,18 +1,18 @@
-"""What is owed to agents.
+"""What is pending for agents.
 
-An owed message waits, then joins a batch, which is recorded before it is sent. A batch is then
-settled (its messages are sent), dissolved (they wait again) or parked.
+A pending message waits, then joins a batch, which is recorded before it is sent. A batch is then
+marked sent, requeued (its messages wait again) or parked.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from subcon.store.database import Store
-from subcon.store.journal import COLUMNS
+from subcon.store.journal import COLUMNS, message_from
 from subcon.values import ASIDES, Message, ToolMode
 
 _SENDABLE = f"NOT sent AND kind NOT IN {tuple(ASIDES)}"
+_SAME_AGENT = "SELECT count(DISTINCT server || agent) = 1 FROM agents WHERE id IN (?, ?)"
 
 
 class Batch(NamedTuple):
@@ -30,17 +30,20 @@ class Pending(NamedTuple):
     message: Message
 
 
+class Delivery(NamedTuple):
+    """How far a message has got."""
+
+    sent: bool = False
+    agent: int | None = None  # if it is pending
+    tools: ToolMode | None = None
+    batch: str | None = None
+
+
 class Backlog(NamedTuple):
     agent: int
     pending: int  # parked messages included
     parked: int
     reason: str  # why one of those was parked
-
-
-class Setback(NamedTuple):
-    failures: int
-    last: float
-    problem: str
 
 
 def enqueue(
@@ -52,12 +55,35 @@ def enqueue(
     from_number: int = 0,
     after_position: int = -1,
 ) -> None:
-    """Owe a session's unsent messages. One that is already owed keeps its destination."""
+    """Queue a session's unsent messages. One that is already pending keeps its destination."""
     store.execute(
         "INSERT OR IGNORE INTO outbox (message, session, agent, tools)"
         " SELECT id, session, ?, ? FROM messages"
         f" WHERE session = ? AND number >= ? AND position > ? AND {_SENDABLE}",
         (agent, tools, session, from_number, after_position),
+    )
+
+
+def deliveries(store: Store, session: int) -> list[Delivery]:
+    """For each of a session's messages, in order."""
+    rows = store.execute(
+        "SELECT sent, agent, tools, batch FROM messages m LEFT JOIN outbox ON message = m.id"
+        " WHERE m.session = ? ORDER BY number",
+        (session,),
+    )
+    return [Delivery(*row) for row in rows]
+
+
+def restore(store: Store, session: int, states: Sequence[Delivery]) -> None:
+    """The reverse of `deliveries`, for a session whose messages have been appended anew."""
+    where = f"WHERE session = ? AND number = ? AND {_SENDABLE}"
+    store.executemany(
+        f"UPDATE messages SET sent = 1 {where}",
+        [(session, number) for number, state in enumerate(states) if state.sent],
+    )
+    store.executemany(
+        f"INSERT INTO outbox SELECT id, session, ?, ?, ? FROM messages {where}",
+        [(*state[1:], session, number) for number, state in enumerate(states) if state.agent],
     )
 
 
@@ -86,7 +112,7 @@ def waiting(store: Store, agent: int, session: int, limit: int = 1000) -> list[P
         " WHERE o.agent = ? AND o.session = ? AND o.batch IS NULL ORDER BY o.message LIMIT ?",
         (agent, session, limit),
     )
-    return [Pending(id, tools, Message(*message)) for id, tools, *message in rows]
+    return [Pending(id, tools, message_from(message)) for id, tools, *message in rows]
 
 
 def unsent(store: Store, session: int, after_position: int) -> Iterator[Message]:
@@ -95,11 +121,11 @@ def unsent(store: Store, session: int, after_position: int) -> Iterator[Message]
         " ORDER BY number",
         (session, after_position),
     )
-    return (Message(*row) for row in rows)
+    return (message_from(row) for row in rows)
 
 
 def agents_with_pending(store: Store, root: str | None = None) -> list[int]:
-    """The agents that something is owed to, by one project or by any."""
+    """The agents that something is pending for, from one project or from any."""
     rows = store.execute(
         "SELECT DISTINCT o.agent FROM outbox o JOIN sessions s ON s.id = o.session"
         " JOIN projects p ON p.id = s.project WHERE p.root = coalesce(?, p.root)",
@@ -124,7 +150,7 @@ def open_batch(store: Store, batch: Batch, messages: Sequence[int]) -> bool:
 
 
 def in_doubt(store: Store, agent: int) -> list[Batch]:
-    """Batches that were recorded and never settled."""
+    """Batches that were recorded, and whose fate is unknown."""
     rows = store.execute(
         "SELECT otid, session, agent, tools, conversation, attempted FROM batches"
         " WHERE agent = ? AND parked IS NULL ORDER BY attempted",
@@ -140,11 +166,6 @@ def mark_sent(store: Store, otid: str) -> int:
         (otid,),
     )
     store.execute("DELETE FROM outbox WHERE batch = ?", (otid,))
-    store.execute(
-        "DELETE FROM setbacks WHERE (session, agent) IN"
-        " (SELECT session, agent FROM batches WHERE otid = ?)",
-        (otid,),
-    )
     requeue(store, otid)
     return sent.rowcount
 
@@ -162,7 +183,6 @@ def unpark(store: Store) -> None:
 
 
 def projects_with_pending(store: Store) -> list[str]:
-    """The projects that owe something."""
     rows = store.execute(
         "SELECT DISTINCT p.root FROM outbox o JOIN sessions s ON s.id = o.session"
         " JOIN projects p ON p.id = s.project"
@@ -173,27 +193,22 @@ def projects_with_pending(store: Store) -> list[str]:
 def reassign(
     store: Store, old: int, new: int, root: str | None = None, tools: ToolMode | None = None
 ) -> int:
-    """Owe to another agent what one project, or every project, owes. Returns the count."""
+    """Give another agent what is pending from one project, or from all. Returns the count."""
     chosen = (
         "agent = ?1 AND session IN (SELECT s.id FROM sessions s"
         " JOIN projects p ON p.id = s.project WHERE root = coalesce(?2, root))"
     )
+    if store.execute(_SAME_AGENT, (old, new)).fetchone()[0]:
+        # Only the key differs, so a batch in doubt may have arrived, and conversations go on.
+        store.execute(f"UPDATE batches SET agent = ?3 WHERE {chosen}", (old, root, new))
+        store.execute(
+            "INSERT OR IGNORE INTO conversations SELECT session, ?3, conversation, greeted, memory,"
+            f" mapped FROM conversations WHERE {chosen}",
+            (old, root, new),
+        )
     store.execute(f"DELETE FROM batches WHERE {chosen}", (old, root))
     update = f"UPDATE outbox SET agent = ?3, tools = coalesce(?4, tools) WHERE {chosen}"
     return store.execute(update, (old, root, new, tools)).rowcount
-
-
-def setbacks(store: Store, agent: int) -> dict[int, Setback]:
-    query = "SELECT session, failures, last, problem FROM setbacks WHERE agent = ?"
-    return {session: Setback(*rest) for session, *rest in store.execute(query, (agent,))}
-
-
-def record_setback(store: Store, session: int, agent: int, problem: str) -> None:
-    store.execute(
-        "INSERT INTO setbacks SELECT id, ?, 1, ?, ? FROM sessions WHERE id = ?"
-        " ON CONFLICT DO UPDATE SET failures = failures + 1, last = ?2, problem = ?3",
-        (agent, time.time(), problem, session),
-    )
 
 
 def backlogs(store: Store) -> list[Backlog]:

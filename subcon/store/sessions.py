@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from subcon.store import index
 from subcon.store.database import Store
+
+Reread = Literal["format 1", "damaged"]
 
 
 class Session(NamedTuple):
@@ -21,17 +23,22 @@ class Session(NamedTuple):
     messages: int
     passages: int
     compacted: int
+    client: str
+    branch: str
+    attended: bool
+    has_hidden: bool  # turns that were off, forgotten or private
 
 
 class Progress(NamedTuple):
     path: str
     stamp: str
     cursor: bytes
+    unread: int  # lines that could not be read in full
 
 
 _SELECT = """
     SELECT s.id, name, project, root, folder, title, started, updated, parent,
-           messages, passages, compacted
+           messages, passages, compacted, client, branch, attended, has_hidden
     FROM sessions s JOIN projects p ON p.id = s.project
 """
 
@@ -59,11 +66,14 @@ def starting_with(store: Store, prefix: str, limit: int) -> list[Session]:
     return _select(store, clause, prefix, limit)
 
 
-def latest(store: Store, root: str, limit: int) -> list[Session]:
-    """A project's most recent sessions that were about something."""
-    return _select(
-        store, "WHERE root = ? AND title != '' ORDER BY updated DESC LIMIT ?", root, limit
+def latest(store: Store, root: str, limit: int, branch: str | None = None) -> list[Session]:
+    """A project's most recent sessions that were about something: people's before any others."""
+    clause = (
+        "WHERE root = ? AND title != '' AND attended = ? AND branch = coalesce(?, branch)"
+        " ORDER BY updated DESC LIMIT ?"
     )
+    found = _select(store, clause, root, True, branch, limit)
+    return found + _select(store, clause, root, False, branch, limit - len(found))
 
 
 def matching(
@@ -88,13 +98,13 @@ def projects(store: Store) -> dict[int, str]:
     return dict(store.execute("SELECT id, root FROM projects"))
 
 
-def ensure(store: Store, name: str, root: str, folder: str) -> Session:
+def ensure(store: Store, name: str, client: str, root: str, folder: str) -> Session:
     """The session of that name. It keeps the project that it was first seen in."""
     if session := named(store, name):
         return session
     added = store.execute(
-        "INSERT INTO sessions (name, project, folder) VALUES (?, ?, ?) RETURNING id",
-        (name, _ensure_project(store, root), folder),
+        "INSERT INTO sessions (name, client, project, folder) VALUES (?, ?, ?, ?) RETURNING id",
+        (name, client, _ensure_project(store, root), folder),
     )
     return get(store, added.fetchall()[0][0])
 
@@ -116,7 +126,8 @@ def _ensure_project(store: Store, root: str) -> int:
 
 def progress(store: Store, name: str) -> Progress | None:
     row = store.execute(
-        "SELECT path, stamp, cursor FROM transcripts JOIN sessions ON id = session WHERE name = ?",
+        "SELECT path, stamp, cursor, unread FROM transcripts JOIN sessions ON id = session"
+        " WHERE name = ?",
         (name,),
     ).fetchone()
     return Progress(*row) if row else None
@@ -128,38 +139,56 @@ def stamps(store: Store) -> dict[str, str]:
 
 def save_progress(store: Store, session: int, progress: Progress) -> None:
     store.execute(
-        "REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", (session, *progress, time.time())
+        "REPLACE INTO transcripts (session, path, stamp, cursor, unread, captured)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        (session, *progress, time.time()),
     )
 
 
-def tainted(store: Store) -> set[str]:
-    return {name for (name,) in store.execute("SELECT name FROM sessions WHERE tainted")}
+def mark_hidden(store: Store, session: int) -> None:
+    store.execute("UPDATE sessions SET has_hidden = 1 WHERE id = ?", (session,))
 
 
-def taint(store: Store, session: int) -> None:
-    store.execute("UPDATE sessions SET tainted = 1 WHERE id = ?", (session,))
+def set_attended(store: Store, session: int, is_attended: bool) -> None:
+    store.execute("UPDATE sessions SET attended = ? WHERE id = ?", (is_attended, session))
 
 
-def off_progress(store: Store) -> dict[str, tuple[str, bytes]]:
-    rows = store.execute("SELECT stretch, stamp, cursor FROM off_progress")
-    return {stretch: (stamp, cursor) for stretch, stamp, cursor in rows}
+def offer_title(store: Store, session: int, title: str, rank: int, *, replaces: bool) -> None:
+    """Keep it if it outranks the present title or, with `replaces`, equals that one's rank."""
+    store.execute(
+        "UPDATE sessions SET title = ?1, title_rank = ?2 WHERE id = ?3 AND title_rank < ?2 + ?4",
+        (title, rank, session, replaces),
+    )
 
 
-def save_off_progress(store: Store, stretch: str, stamp: str, cursor: bytes) -> None:
-    store.execute("REPLACE INTO off_progress VALUES (?, ?, ?)", (stretch, stamp, cursor))
+def to_reread(store: Store) -> dict[int, Reread]:
+    return dict(store.execute("SELECT id, reread FROM sessions WHERE reread NOT NULL ORDER BY id"))
+
+
+def mark_reread(store: Store, session: int) -> None:
+    store.execute("UPDATE sessions SET reread = NULL WHERE id = ?", (session,))
+
+
+def pause_progress(store: Store) -> dict[str, tuple[str, bytes]]:
+    rows = store.execute("SELECT pause, stamp, cursor FROM pause_progress")
+    return {pause: (stamp, cursor) for pause, stamp, cursor in rows}
+
+
+def save_pause_progress(store: Store, pause: str, stamp: str, cursor: bytes) -> None:
+    store.execute("REPLACE INTO pause_progress VALUES (?, ?, ?)", (pause, stamp, cursor))
 
 
 class Totals(NamedTuple):
     sessions: int
     messages: int
     captured: float
+    unread: int
 
 
 def totals(store: Store) -> Totals:
-    return Totals(
-        *store.execute(
-            "SELECT count(*), coalesce(sum(messages), 0),"
-            " (SELECT coalesce(max(captured), 0) FROM transcripts)"
-            " FROM sessions WHERE messages"
-        ).fetchone()
+    row = store.execute(
+        "SELECT count(*) FILTER (WHERE messages), coalesce(sum(messages), 0),"
+        " coalesce(max(captured), 0), coalesce(sum(unread), 0)"
+        " FROM sessions LEFT JOIN transcripts ON session = id"
     )
+    return Totals(*row.fetchone())

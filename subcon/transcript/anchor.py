@@ -22,9 +22,9 @@ def anchor_at(file: BinaryIO, offset: int) -> Anchor:
     return Anchor(offset, zlib.crc32(file.read(offset - start)))
 
 
-def anchor_at_end(path: Path) -> Anchor:
+def anchor_at_end(path: Path | None) -> Anchor:
     """The end of a transcript. One that is not written yet ends at 0."""
-    if not path.is_file():
+    if not (path and path.is_file()):
         return Anchor()
     with path.open("rb") as file:
         return anchor_at(file, file.seek(0, 2))

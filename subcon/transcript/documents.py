@@ -10,13 +10,21 @@ PROSE_CHARACTERS = 20_000
 
 _FORMS: dict[Kind, tuple[str, str]] = {
     "prompt": ("user", ""),
+    "answer": ("user", ""),
+    "command": ("user", ""),
     "reply": ("assistant", ""),
+    "plan": ("assistant", "[Approved Plan]\n"),
     "thinking": ("assistant", "[Thinking]: "),
     "call": ("assistant", "[Tool: {}] "),
+    "edit": ("assistant", "[Tool: {}] "),
     "result": ("system", "[Tool Result: {}]\n"),
     "error": ("system", "[Tool Error: {}]\n"),
+    "report": ("system", "[Task Notice]: "),
     "summary": ("system", "[Session Summary]: "),
-    "notice": ("system", ""),
+    "compaction": ("system", "[Session Summary]: "),
+    "event": ("system", ""),
+    "cutoff": ("system", ""),
+    "rewind": ("system", ""),
 }
 _CLOSING = """\
 </transcript>
@@ -34,7 +42,8 @@ def role_of(message: Message) -> str:
 
 
 def text_of(message: Message, limit: int = PROSE_CHARACTERS) -> str:
-    return _FORMS[message.kind][1].format(message.tool) + keep_ends(message.text, limit)
+    kind = "result" if message.kind == "report" and message.tool else message.kind
+    return _FORMS[kind][1].format(message.tool) + keep_ends(message.text, limit)
 
 
 def session_start(session: str, project: str, path: str, timestamp: str) -> str:

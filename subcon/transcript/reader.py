@@ -1,17 +1,16 @@
-"""Reading a transcript from where the last reading stopped, in flat memory."""
+"""Reading any client's transcript from where the last reading stopped, in flat memory."""
 
-import os
-import zlib
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import BinaryIO
+from typing import Any, BinaryIO, ClassVar, Protocol
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
 from subcon.transcript.anchor import Anchor, anchor_at
-from subcon.transcript.convert import Said, convert
-from subcon.transcript.records import DECODE_ERRORS, Record, decode, salvage
-from subcon.values import ABOUT, Message
+from subcon.transcript.lines import DECODE_ERRORS, Salvage, salvage
+from subcon.values import OPENS_TURN, Message
 
 MAX_LINE_BYTES = 128 * 2**20
 BUFFER_BYTES = 2**18  # lines are long, and the default buffer would piece each one together
@@ -19,19 +18,50 @@ CHUNK_BYTES = 2 * 2**20
 _MOST_FOLDERS = 100
 
 
+class Facts(Struct):
+    """What a transcript says about its session as a whole."""
+
+    session: str | None = None
+    folders: list[str] = []  # every one named so far; the session began in the first
+    is_attended: bool = False  # has a person typed in it?
+    unwatched: float = 0  # when our hooks last failed to start without saying in which mode
+    unread: int = 0  # lines that could not be read in full
+
+    def add_folder(self, folder: str | None) -> None:
+        if folder and folder not in self.folders and len(self.folders) < _MOST_FOLDERS:
+            self.folders.append(folder)
+
+
 class Cursor(Struct):
     """All that reading must remember to go on later as if it had never stopped."""
 
     anchor: Anchor = Anchor()
     parsed: int = 0  # whole JSON lines so far, which is how the plugin counts its cursor
-    calls: dict[str, str] = {}
-    folders: list[str] = []  # every cwd named so far; the session began in the first
+    facts: Facts = msgspec.field(default_factory=Facts)
+    parser: Raw = Raw(b"{}")
+
+
+class Parser(Protocol):
+    """Turns one client's records into messages."""
+
+    decoder: ClassVar[msgspec.json.Decoder[Any]]
+
+    def __init__(self, facts: Facts, state: Raw, records_at: Callable[[int], list[Any]]) -> None:
+        """`records_at` reads the line at an earlier offset again."""
+
+    def messages(self, record: Any, offset: int, position: int) -> list[Message]: ...
+
+    def is_conversation(self, record: Any) -> bool:
+        """Would it be a loss if part of this record could not be read?"""
+
+    def state(self) -> Raw:
+        """It is stored unredacted, so it may hold ids and offsets, but no text."""
 
 
 class Reader:
     """Turns lines into raw messages. Nothing that it yields is redacted or cut yet."""
 
-    def __init__(self, file: BinaryIO, cursor: Cursor | None = None) -> None:
+    def __init__(self, file: BinaryIO, parser: type[Parser], cursor: Cursor | None = None) -> None:
         if cursor is None:
             cursor = Cursor()
         else:
@@ -39,51 +69,60 @@ class Reader:
                 cursor = Cursor()  # the file was rewritten; entry ids keep us from doubling
             file.seek(cursor.anchor.offset)
         self._file = file
-        self._calls = dict(cursor.calls)
+        self.facts = cursor.facts
+        self._parser = parser(self.facts, cursor.parser, self._records_at)
         self._seen: set[int] = set()  # hashes take half the memory of the ids themselves
         self.parsed = cursor.parsed
         self.offset = cursor.anchor.offset
-        self.folders = list(cursor.folders)
-        self.session: str | None = None  # the id that the records name
-        self.damaged = 0  # lines that were not one readable record
         self.oversized = 0
         self.at_end = False
+
+    def problems(self, name: object) -> Iterator[str]:
+        """What was too wrong to read, in what has been read so far."""
+        if self.oversized:
+            yield f"Skipped {self.oversized} line(s) over {MAX_LINE_BYTES // 2**20} MB in {name}."
+        if self.is_foreign:
+            yield f"{name} is not a transcript: it holds no JSON lines in UTF-8."
 
     @property
     def is_foreign(self) -> bool:
         """Did it read lines, and no record in any of them?"""
-        return self.offset > 0 and self.damaged > 0 and not self.parsed and not self._seen
+        return self.facts.unread > 0 and not self.parsed and not self._seen
 
     def cursor(self) -> Cursor:
         resume = self._file.tell()
         anchor = anchor_at(self._file, self.offset)
         self._file.seek(resume)
-        return Cursor(anchor, self.parsed, dict(self._calls), list(self.folders))
+        return Cursor(anchor, self.parsed, copy.deepcopy(self.facts), self._parser.state())
 
     def chunks(
         self, *, until: int | None = None, hold_from: int | None = None
     ) -> Iterator[list[Message]]:
         """Messages, a couple of megabytes of transcript at a time. The last chunk may be empty.
 
-        Reading stops at the offset `until`, or before the first prompt at or after `hold_from`.
+        Reading stops at the offset `until`, or before the first turn at or after `hold_from`.
         """
         chunk: list[Message] = []
         chunk_end = self.offset + CHUNK_BYTES
         while (until is None or self.offset < until) and (line := self._next_line()):
-            records, whole = self._records(line)
-            finished = whole or line.endswith(b"\n")
-            # An unfinished line is read again later, so it must leave no trace in the cursor.
-            calls = self._calls if finished else dict(self._calls)
-            messages = [message for record in records for message in self._messages(record, calls)]
-            if hold_from is not None and self.offset >= hold_from and _opens_turn(messages):
+            records, is_whole, lost_fields = self._decode(line)
+            if not (is_whole or line.endswith(b"\n")):
+                chunk += self._unseen(self._peek(records))  # it is read again once it is finished
+                break
+            is_held = hold_from is not None and self.offset >= hold_from
+            if is_held and any(message.kind in OPENS_TURN for message in self._peek(records)):
                 yield chunk
                 return
-            chunk += messages
-            if not finished:
-                break
+            for record in records:
+                if messages := self._parser.messages(record, self.offset, self.parsed):
+                    chunk += self._unseen(messages)
+            if not is_whole or lost_fields:
+                is_loss = not (is_whole and records) or self._parser.is_conversation(records[0])
+                self.facts.unread += is_loss and not line.isspace()
             self.offset += len(line)
-            self.parsed += whole
-            if self.offset >= chunk_end:
+            self.parsed += is_whole
+            # What follows a prompt may show that it was off, so no chunk ends at one.
+            if self.offset >= chunk_end and not any(m.kind in OPENS_TURN for m in chunk[-2:]):
                 yield chunk
                 chunk, chunk_end = [], self.offset + CHUNK_BYTES
         self.at_end = until is None or self.offset < until
@@ -98,48 +137,39 @@ class Reader:
             self.offset += len(line)
             self.parsed += 1
             self.oversized += 1
+            self.facts.unread += 1
             line = self._file.readline(MAX_LINE_BYTES)
         return line
 
-    def _records(self, line: bytes) -> tuple[list[Record], bool]:
+    def _decode(self, line: bytes) -> tuple[list[Any], bool, bool] | Salvage[Any]:
         try:
-            return [decode(line)], True
+            return [self._parser.decoder.decode(line)], True, False
         except DECODE_ERRORS:
-            records, whole = salvage(line)
-            self.damaged += not whole and not line.isspace()
-            return records, whole
+            return salvage(line, self._parser.decoder)
 
-    def _messages(self, record: Record, calls: dict[str, str]) -> list[Message]:
-        self.session = record.session_id or self.session
-        if record.cwd and record.cwd not in self.folders and len(self.folders) < _MOST_FOLDERS:
-            self.folders.append(record.cwd)
-        said = list(convert(record, calls))
-        if not said:
-            return []
-        entry = record.uuid or self._made_up_id(record, said)
-        if hash(entry) in self._seen:
-            return []
-        self._seen.add(hash(entry))
-        time = _seconds(record.timestamp)
-        return [Message(entry, self.parsed, time, *parts) for parts in said]
+    def _records_at(self, offset: int) -> list[Any]:
+        resume = self._file.tell()
+        self._file.seek(offset)
+        line = self._file.readline(MAX_LINE_BYTES)
+        self._file.seek(resume)
+        return self._decode(line)[0]
 
-    def _made_up_id(self, record: Record, said: list[Said]) -> str:
-        """Titles and summaries have no uuid and are repeated, so their text identifies them."""
-        digest = f"{zlib.crc32(repr(said).encode()):x}"
-        if record.leaf_uuid:  # it may sum up another session, and is forgotten with that one
-            return f"{record.leaf_uuid}{ABOUT}{digest}"
-        place = self.offset if record.message or record.attachment else ""
-        session = record.session_id or os.path.basename(str(getattr(self._file, "name", "")))
-        return f"{session}:{place}:{digest}"
+    def _peek(self, records: list[Any]) -> list[Message]:
+        """Their messages, leaving no trace in the cursor."""
+        facts = copy.deepcopy(self.facts)
+        twin = type(self._parser)(facts, self._parser.state(), self._records_at)
+        return [m for record in records for m in twin.messages(record, self.offset, self.parsed)]
+
+    def _unseen(self, messages: list[Message]) -> list[Message]:
+        unseen = [m for m in messages if hash(m.entry) not in self._seen or m.kind == "paused"]
+        self._seen.update([hash(message.entry) for message in unseen])
+        return unseen
 
 
-def _seconds(timestamp: str | None) -> float:
+def seconds(timestamp: str | None) -> float:
+    """An ISO timestamp as seconds since the epoch, or 0 if it is none."""
     try:
-        seconds = datetime.fromisoformat(timestamp or "").timestamp()
+        moment = datetime.fromisoformat(timestamp or "").timestamp()
     except (ValueError, OverflowError, OSError):
         return 0
-    return seconds if 0 < seconds < 2**32 else 0
-
-
-def _opens_turn(messages: list[Message]) -> bool:
-    return bool(messages) and messages[0].kind == "prompt"
+    return moment if 0 < moment < 2**32 else 0

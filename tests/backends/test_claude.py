@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from subcon.backends import claude as backend
-from subcon.backends.agent import Turn
+from subcon.backends.base import Turn
 from subcon.errors import AgentError
 from subcon.settings import Settings
 from subcon.store.database import scratch_store

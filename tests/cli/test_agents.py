@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from subcon.agent_ref import AgentRef
 from subcon.backends.letta.blueprint import best_model
 from subcon.backends.letta.server import Model
 from subcon.core.agent_choice import web_link
 from subcon.errors import AgentError
-from subcon.values import AgentRef
 from tests.support.fake_letta import new_id
 
 
@@ -108,10 +108,10 @@ def test_the_best_model_is_the_newest_of_the_best_family_and_hosted_only_on_clou
 def test_only_letta_cloud_has_a_web_link():
     agent = new_id("agent")
     assert (
-        web_link(AgentRef("https://api.letta.com", agent), "c")
+        web_link(AgentRef("letta", "https://api.letta.com", agent), "c")
         == f"https://app.letta.com/agents/{agent}?conversation=c"
     )
-    assert web_link(AgentRef("http://localhost:8283", agent)) is None
+    assert web_link(AgentRef("letta", "http://localhost:8283", agent)) is None
 
 
 @pytest.mark.parametrize(

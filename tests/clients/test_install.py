@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from subcon.core.sessions.start_worker import LAUNCHER
+from subcon.home import LAUNCHER
 
 THEIRS = {"type": "command", "command": "notify-send 'subcon sync is done'"}
 SETTINGS = {"model": "öpus", "hooks": {"Stop": [{"hooks": [THEIRS]}], "Notification": []}, "z": 1}

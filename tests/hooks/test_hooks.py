@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from subcon import log
-from subcon.errors import StoreDamagedError
+from subcon.errors import StoreNotReadyError
 from subcon.store.database import open_store
 from tests.support.peer import script
 from tests.support.user import SAMPLES, Output, User
@@ -20,7 +20,7 @@ DECISION = ("Webhook retries use exponential backoff", "Capped at a minute.")
 
 
 def imports_of(user, session, event, **fields):
-    python, *arguments = shlex.split(user.hook_command(event))[:-2]
+    python, *arguments = shlex.split(user.hook_command(event).partition(" || ")[0])
     done = subprocess.run(
         [python, "-X", "importtime", *arguments],
         input=session.payload(event, **fields),
@@ -49,6 +49,8 @@ def test_each_hook_imports_only_what_it_needs(user, agent):
     idle = imports_of(user, session, "PreToolUse", tool_name="Bash")
     assert {name for name in idle if "subcon" in name} == {
         "subcon",
+        "subcon.clients",
+        "subcon.clients.glance",
         "subcon.hooks",
         "subcon.hooks.entry",
     }
@@ -139,11 +141,12 @@ def test_a_read_only_store_is_reported(user):
     assert "permissions" in session.prompt().message
 
 
-def test_a_home_that_cannot_be_written_is_reported_when_a_session_starts(user):
+def test_a_home_that_cannot_be_written_is_reported_at_each_start_and_prompt(user):
     user.state.write_text("a file where the folder should be")
-    start, *others = (user.session().hook(event) for event in EVENTS)
+    start, prompt, *others = (user.session().hook(event) for event in EVENTS)
     assert "cannot be captured" in start.message
-    assert [output.raw for output in others] == [""] * 3
+    assert "cannot be captured" in prompt.message
+    assert [output.raw for output in others] == [""] * 2
 
 
 def test_a_process_that_still_holds_a_former_store_cannot_condemn_the_new_one(user):
@@ -158,7 +161,7 @@ def test_a_process_that_still_holds_a_former_store_cannot_condemn_the_new_one(us
             former.with_suffix(".copy").write_bytes(b"junk" * 5000)
             sqlite3.connect(former.with_suffix(".copy")).execute("SELECT * FROM sqlite_master")
 
-    with pytest.raises(StoreDamagedError):
+    with pytest.raises(StoreNotReadyError):
         meet_damage_after_being_replaced()
 
     user.run("sync")

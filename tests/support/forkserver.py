@@ -4,9 +4,11 @@ Nearly all of a command's time is imports and Kingfisher's rules. A fork skips t
 process of its own, with its own environment, streams and exit status.
 """
 
+import itertools
 import json
 import os
 import pkgutil
+import signal
 import socket
 import socketserver
 import subprocess
@@ -20,6 +22,7 @@ import psutil
 
 import subcon
 
+KILL_VARIABLE = "TEST_KILL_AT"
 _STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -84,6 +87,8 @@ class _Handler(socketserver.StreamRequestHandler):
         tempfile.tempdir = None
         for number, name in enumerate(_STREAMS):
             os.dup2(os.open(Path(streams, name), os.O_RDWR | os.O_CREAT), number)
+        if KILL_VARIABLE in env:
+            _arm(*env[KILL_VARIABLE].split())
         if "--hook" in arguments:
             os.execv = self._become_worker
         _run(arguments)
@@ -93,6 +98,18 @@ class _Handler(socketserver.StreamRequestHandler):
         Path(self.server.server_address).with_name(f"{os.getpid()}.worker").write_text(arguments[1])
         os.close(self.request.detach())
         _run(arguments)
+
+
+def _arm(module, function, calls):
+    """Make the process die at a call, as no signal from outside could be timed to."""
+    original, counter = getattr(import_module(module), function), itertools.count(1)
+
+    def dying(*arguments):
+        if next(counter) == int(calls):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return original(*arguments)
+
+    setattr(import_module(module), function, dying)
 
 
 def _run(arguments):

@@ -15,8 +15,9 @@ from pathlib import Path
 
 import psutil
 
+from subcon.clients.claude_code.settings_file import hook_command
 from subcon.home import Home
-from subcon.hooks.installation import hook_command
+from tests.support.forkserver import KILL_VARIABLE
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 # Anything but loopback would have to go through a proxy that is not there.
@@ -125,6 +126,20 @@ class User:
         """For moving the store's clocks, and for looking inside it."""
         with closing(sqlite3.connect(self.state / "journal.db")) as store, store:
             return store.execute(statement, values).fetchall()
+
+    def killed_at(self, module, function, calls=1):
+        """Variables under which a forked command is killed as it makes a certain call."""
+        return {KILL_VARIABLE: f"{module} {function} {calls}"}
+
+    def zero_page(self, number):
+        self.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        with (self.state / "journal.db").open("r+b") as file:
+            file.seek((number - 1) * 4096)
+            file.write(bytes(4096))
+
+    def zero_page_of(self, name):
+        """Damage the top page of a table or an index."""
+        self.zero_page(self.sql("SELECT rootpage FROM sqlite_master WHERE name = ?", name)[0][0])
 
     def conversation_map(self, project=None):
         return (project or self.project) / ".letta" / "claude" / "conversations.json"

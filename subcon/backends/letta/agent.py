@@ -1,7 +1,7 @@
 """Running a turn on a Letta agent, and finding out what became of one that broke off."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,10 +14,12 @@ from letta_client.types.agents import (
 )
 from letta_client.types.conversations.message_create_params import Message as Outgoing
 
-from subcon.backends.agent import Outcome, Turn
-from subcon.backends.letta.connection import STREAM_TIMEOUT, Connection
-from subcon.backends.letta.server import missing_agent, short_label
-from subcon.errors import AgentError, RefusedError
+from subcon.agent_ref import AgentRef
+from subcon.backends.base import Outcome, Readiness, Turn
+from subcon.backends.letta.connection import STREAM_TIMEOUT
+from subcon.backends.letta.server import LettaServer, missing_agent, short_label
+from subcon.errors import AgentError, MissingError, RefusedError, RejectedError, SubconError
+from subcon.settings import Settings
 from subcon.values import Block, ToolResult
 
 MAX_STEPS = 20
@@ -47,9 +49,35 @@ class _Progress:
 
 
 class LettaAgent:
-    def __init__(self, connection: Connection, agent: str) -> None:
-        self._connection = connection
-        self._agent = agent
+    def __init__(self, settings: Settings, agent: AgentRef) -> None:
+        self._settings = settings
+        self._server = self.conversations = LettaServer(agent.server, settings.api_key)
+        self._connection = self._server.connection
+        self._agent = agent.id
+
+    def prepare(self, *, apply_settings: bool) -> Readiness:
+        info = self._server.agent(self._agent)
+        model = self._settings.model if self._settings.model != info.model else None
+        window = self._settings.context_window or info.context_window
+        if apply_settings and (model or window != info.context_window):
+            try:
+                # A new model resets the window, so the window goes with it even if it is to stay.
+                self._server.set_model(info.id, model, window)
+            except (MissingError, RejectedError) as error:
+                return Readiness(info.name, f"The agent stays on {info.model}: {error}")
+        return Readiness(info.name)
+
+    def check(self) -> Iterator[tuple[str, str]]:
+        models = {model.handle for model in self._server.models()}
+        yield "key", f"accepted by {self._connection.url}"
+        info = self._server.agent(self._agent)
+        yield "agent", f"{info.name} ({info.id})"
+        if (model := self._settings.model or info.model) not in models:
+            raise SubconError(
+                f"{self._connection.url} does not list the model {model}. Set LETTA_MODEL to one"
+                " from `subcon agents models`."
+            )
+        yield "model", model
 
     def blocks(self, project: str) -> list[Block]:
         return sorted(Block(short_label(label), value) for label, value in self._labelled().items())
@@ -60,6 +88,9 @@ class LettaAgent:
         )
         with self._connection.asking(f"block {block.label}.") as client:
             client.agents.blocks.update(label, agent_id=self._agent, value=block.value)
+
+    def undo_block(self, project: str, label: str) -> Block | None:
+        return None
 
     def send(self, turn: Turn) -> Outcome:
         try:
@@ -78,7 +109,8 @@ class LettaAgent:
         return self._answer_calls(turn, progress)
 
     def recover(self, turn: Turn, attempted: float) -> Outcome | None:
-        time.sleep(min(max(0, attempted + _TRANSIT_SECONDS - time.time()), _TRANSIT_SECONDS))
+        attempted = min(attempted, time.time())  # the clock may have been set back since
+        time.sleep(max(0, attempted + _TRANSIT_SECONDS - time.time()))
         self._wait_for_runs(turn, attempted + _RUN_SECONDS)
         history = self._history(turn, limit=200)
         ours = next((message for message in history if message.otid == turn.otid), None)

@@ -9,7 +9,14 @@ from time import time
 import httpx
 from letta_client import APIError, APIStatusError, APITimeoutError, Letta
 
-from subcon.errors import AgentError, MissingError, RefusedError, RejectedError, ThrottledError
+from subcon.errors import (
+    AgentError,
+    KeyRefusedError,
+    MissingError,
+    RefusedError,
+    RejectedError,
+    ThrottledError,
+)
 from subcon.markup import one_line
 from subcon.redaction.redact import redact
 
@@ -58,7 +65,7 @@ class Connection:
         if status in (401, 403):
             fault = "refused the key" if self.client.api_key else "needs a key"
             message = f"{self.url} {fault} (HTTP {status}). Check LETTA_API_KEY."
-            return RefusedError(message, lasting=True)
+            return KeyRefusedError(message, lasting=True)
         if status == 404:
             return self._not_found(about)
         detail = _detail(error.body)
@@ -69,7 +76,8 @@ class Connection:
         message = f"{self.url} answered HTTP {status}: {detail}"
         if status in (400, 413, 422):
             return RejectedError(message, lasting=True)
-        return (ThrottledError if status in (409, 429) else AgentError)(message, retry_after=wait)
+        kind = {409: RefusedError, 429: ThrottledError}.get(status, AgentError)
+        return kind(message, retry_after=wait)
 
     def _not_found(self, about: str) -> AgentError:
         if about.startswith("conversation") or not self._is_app_server():

@@ -50,7 +50,7 @@ def short_label(label: str) -> str:
 def missing_agent(agent: str) -> str:
     return (
         f"agent {agent}; it may have been deleted. Choose another with `subcon agents use` or"
-        " LETTA_AGENT_ID, then send it what is owed with `subcon sync --retry --agent ID`."
+        " LETTA_AGENT_ID, then send it what is pending with `subcon sync --retry --agent ID`."
     )
 
 
@@ -110,7 +110,6 @@ class LettaServer:
             return client.conversations.create(agent_id=agent, summary=summary).id
 
     def owner_of(self, conversation: str) -> str | None:
-        """The agent that a conversation belongs to, or None if the server does not have it."""
         if not conversation.replace("-", "").isalnum():
             return None  # from a damaged map, and not fit to go into a URL
         try:

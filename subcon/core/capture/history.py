@@ -1,13 +1,14 @@
-"""Importing the sessions that Claude Code already has on disk."""
+"""Importing the sessions that a client already has on disk."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
+from subcon.core.capture import coverage
 from subcon.core.capture.ingest import LOCK, Captured, Source, capture
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import load_tombstones
-from subcon.core.capture.transcripts import all_transcripts, stamp_of
+from subcon.core.capture.transcripts import Transcript, all_transcripts, stamp_of
 from subcon.core.sessions.state_file import read_state
 from subcon.core.workspace import Workspace
 from subcon.store import sessions
@@ -21,8 +22,9 @@ OnProgress = Callable[[int, int], None]  # bytes done, bytes in all
 def import_all(
     workspace: Workspace, on_progress: OnProgress = lambda done, total: None
 ) -> Captured:
-    """Capture every transcript: as history, unless a hook has tied its session to an agent."""
-    # Hooks' sessions come first, or a fork could take for history what its parent still owes.
+    """Capture every transcript: as history, unless a hook has bound its session to an agent."""
+    began = time.time()
+    # Hooks' sessions come first, or a fork could take for history what its parent has pending.
     captured = catch_up(workspace)
     sizes = dict(_changed(workspace))
     total, done = sum(sizes.values()), 0
@@ -32,30 +34,29 @@ def import_all(
         done += size
         on_progress(done, total)
 
-    for paths in _groups(sizes):
+    for group in _groups(sizes):
         with workspace.lock(LOCK):  # released between groups, so that live sessions get their turn
-            unseen = (path for path in paths if not _is_hooked(workspace, path))
-            capture(workspace, (Source(path.stem, path) for path in unseen), captured, on_stored)
+            unseen = (Source(t) for t in group if not read_state(workspace.home, t.session))
+            capture(workspace, unseen, captured, on_stored)
+    if not workspace.is_dry_run:
+        coverage.record(workspace.home, "imported", began)
     return captured
 
 
-def _is_hooked(workspace: Workspace, path: Path) -> bool:
-    return read_state(workspace.home, path.stem) is not None
-
-
-def _changed(workspace: Workspace) -> Iterator[tuple[Path, int]]:
+def _changed(workspace: Workspace) -> Iterator[tuple[Transcript, int]]:
     stamps, forgotten = sessions.stamps(workspace.store), load_tombstones(workspace.home).sessions
-    for path in all_transcripts():
-        with suppress(FileNotFoundError):  # Claude Code deletes old transcripts as it starts
-            if path.stem not in forgotten and stamps.get(path.stem) != stamp_of(path):
-                yield path, path.stat().st_size
+    for transcript in all_transcripts():
+        _, session, path = transcript
+        with suppress(FileNotFoundError):
+            if session not in forgotten and stamps.get(session) != stamp_of(path):
+                yield transcript, path.stat().st_size
 
 
-def _groups(sizes: dict[Path, int]) -> Iterator[list[Path]]:
-    group: list[Path] = []
+def _groups(sizes: dict[Transcript, int]) -> Iterator[list[Transcript]]:
+    group: list[Transcript] = []
     total = 0
-    for path, size in sizes.items():
-        group.append(path)
+    for transcript, size in sizes.items():
+        group.append(transcript)
         total += size
         if total >= _BYTES_PER_LOCK:
             yield group

@@ -1,4 +1,4 @@
-"""From transcripts into the journal: read what is new, drop what is marked, redact, store."""
+"""From transcripts into the journal: read what is new, drop what has a tombstone, redact, store."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -9,30 +9,43 @@ from typing import NamedTuple
 
 import msgspec
 
-from subcon.core.capture.tombstones import bury_paused, load_tombstones
-from subcon.core.capture.transcripts import stamp_of
-from subcon.core.projects import is_excluded, project_of
+from subcon.agent_ref import Destination
+from subcon.core.capture.pauses import bury_paused
+from subcon.core.capture.titles import offer_titles, summarised_by
+from subcon.core.capture.tombstones import (
+    add_tombstones,
+    has_private,
+    load_tombstones,
+    paused_entries,
+    without_retellings,
+)
+from subcon.core.capture.transcripts import Transcript, stamp_of
+from subcon.core.projects import Project, project_at
 from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import read_ahead
 from subcon.store import agents, journal, outbox, sessions
-from subcon.store.database import transaction
+from subcon.store.database import Store, transaction
 from subcon.transcript.finish import characters_in, finish
-from subcon.transcript.reader import BUFFER_BYTES, MAX_LINE_BYTES, Cursor, Reader
-from subcon.values import Destination, Message
+from subcon.transcript.reader import BUFFER_BYTES, Cursor, Reader
+from subcon.values import ABOUT, Message
 
 LOCK = "capture"
 _CHARACTERS_PER_COMMIT = 3_000_000  # short enough that a hook can wait for the write lock
+_UNWATCHED = (
+    "Left out a session that ran while the hooks could not start, as it may have been off."
+    " To capture it, run `subcon sync {}`."
+)
 
 log = logging.getLogger(__name__)
 
 
 class Source(NamedTuple):
-    session: str
-    path: Path
+    transcript: Transcript
     folder: str | None = None  # where the session was started, if a hook has said
     destination: Destination | None = None  # None makes it history
     hold_from: int | None = None  # a turn that starts here or later is still running
+    vouched: float = 0  # until when a hook, or the user, has said that it may be stored
 
 
 @dataclass
@@ -40,14 +53,15 @@ class Captured:
     sessions: set[str] = field(default_factory=set)
     messages: int = 0
     problems: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # worth saying, but no failure
 
 
 class _Piece(NamedTuple):
     source: Source
-    folder: str
-    root: str
+    project: Project
     messages: list[Message]
     progress: sessions.Progress
+    is_attended: bool
     size: int
 
 
@@ -76,69 +90,82 @@ def saved_cursor(workspace: Workspace, session: str) -> Cursor:
     return msgspec.json.decode(progress.cursor, type=Cursor) if progress else Cursor()
 
 
+def progress_of(reader: Reader, path: Path, stamp: str) -> sessions.Progress:
+    cursor = msgspec.json.encode(reader.cursor())
+    return sessions.Progress(str(path), stamp, cursor, reader.facts.unread)
+
+
 def _read(workspace: Workspace, source: Source, captured: Captured) -> Iterator[_Piece]:
+    client, session, path = source.transcript
     try:
-        stamp = stamp_of(source.path)  # before reading, so that a later append changes it
-        with source.path.open("rb", BUFFER_BYTES) as file:
-            reader = Reader(file, saved_cursor(workspace, source.session))
-            folder, root, offset = source.folder, None, reader.offset
+        stamp = stamp_of(path)  # before reading, so that a later append changes it
+        with path.open("rb", BUFFER_BYTES) as file:
+            reader = client.reader(file, saved_cursor(workspace, session))
+            facts, project, offset = reader.facts, None, reader.offset
+            vouched = max(source.vouched, facts.unwatched)
             for messages in reader.chunks(hold_from=source.hold_from):
-                folder = folder or next(iter(reader.folders), None)
+                folder = source.folder or next(iter(facts.folders), None)
                 if not (folder or messages or reader.at_end):
                     continue
-                folder = folder or str(source.path.parent)
-                root = root or project_of(Path(folder))
-                if is_excluded(workspace.settings.exclude, folder, root):
+                project = project or project_at(Path(folder or path.parent))
+                if project.is_excluded(workspace.settings.exclude):
                     return
-                cursor = msgspec.json.encode(reader.cursor())
-                progress = sessions.Progress(
-                    str(source.path), stamp if reader.at_end else "", cursor
+                if facts.unwatched > vouched:
+                    captured.remarks.append(_UNWATCHED.format(path))
+                    return
+                progress = progress_of(reader, path, stamp if reader.at_end else "")
+                yield _Piece(
+                    source, project, messages, progress, facts.is_attended, reader.offset - offset
                 )
-                yield _Piece(source, folder, root, messages, progress, reader.offset - offset)
                 offset = reader.offset
+        problems = list(reader.problems(path))
     except OSError as error:
-        _report(captured, f"Cannot read {source.path}: {error.strerror}.")
-        return
-    if reader.oversized:
-        limit = MAX_LINE_BYTES // 2**20
-        _report(captured, f"Skipped {reader.oversized} line(s) over {limit} MB in {source.path}.")
-    if reader.is_foreign:
-        _report(captured, f"{source.path} is not a transcript: it holds no JSON lines in UTF-8.")
-
-
-def _report(captured: Captured, problem: str) -> None:
-    log.info("%s", problem)
-    captured.problems.append(problem)
+        problems = [f"Cannot read {path}: {error.strerror}."]
+    for problem in problems:
+        log.info("%s", problem)
+        captured.problems.append(problem)
 
 
 def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> int:
     """Returns how many bytes of transcript that has dealt with."""
-    size = sum(piece.size for piece in pieces)
+    home, store = workspace.home, workspace.store
     # Read after the transcripts, tombstones cover a session that was turned off meanwhile.
-    paths = {piece.source.session: piece.source.path for piece in pieces}
-    bury_paused(workspace, all_ranges(workspace.home), paths)
-    tombstones, tainted = load_tombstones(workspace.home), sessions.tainted(workspace.store)
-    pieces = [piece for piece in pieces if piece.source.session not in tombstones.sessions]
-    allowed = []
-    for piece in pieces:
-        messages, has_hidden = tombstones.screen(piece.messages, piece.source.session in tainted)
-        allowed.append(messages)
-        if has_hidden:
-            tainted.add(piece.source.session)
-    finished = iter(finish([message for messages in allowed for message in messages]))
-
-    store = workspace.store
+    paths = {piece.source.transcript.session: piece.source.transcript.path for piece in pieces}
+    bury_paused(workspace, all_ranges(home), paths)
+    add_tombstones(home, (), {entry for p in pieces for entry in paused_entries(p.messages)})
+    tombstones = load_tombstones(home)
+    allowed = [
+        (piece, tombstones.spare(piece.messages))
+        for piece in pieces
+        if piece.source.transcript.session not in tombstones.sessions
+    ]
+    finished = iter(finish([message for _, messages in allowed for message in messages]))
     with transaction(store):
-        for piece, messages in zip(pieces, allowed, strict=True):
-            session = sessions.ensure(store, piece.source.session, piece.root, piece.folder)
-            if session.name in tainted:
-                sessions.taint(store, session.id)
-            added = journal.append(store, session, list(islice(finished, len(messages))))
-            sessions.save_progress(store, session.id, piece.progress)
-            if added and (destination := piece.source.destination):
-                agent = agents.ensure(store, destination.agent).id
-                outbox.enqueue(store, session.id, agent, destination.tools, from_number=added.start)
-            if added:
-                captured.sessions.add(session.name)
-                captured.messages += len(added)
-    return size
+        for piece, messages in allowed:
+            if added := _append(store, piece, list(islice(finished, len(messages)))):
+                captured.sessions.add(piece.source.transcript.session)
+                captured.messages += added
+    return sum(piece.size for piece in pieces)
+
+
+def _append(store: Store, piece: _Piece, messages: list[Message]) -> int:
+    client, name, _ = piece.source.transcript
+    session = sessions.ensure(store, name, client.name, piece.project.root, piece.project.folder)
+    if session.has_hidden or len(messages) < len(piece.messages) or has_private(messages):
+        sessions.mark_hidden(store, session.id)
+        session, messages = session._replace(has_hidden=True), without_retellings(messages)
+    messages = [message for message in messages if not _retells_hidden(store, message)]
+    added = journal.append(store, session, messages)
+    offer_titles(store, session, added)
+    sessions.save_progress(store, session.id, piece.progress)
+    if piece.is_attended and not session.attended:
+        sessions.set_attended(store, session.id, True)
+    if added and (destination := piece.source.destination):
+        agent = agents.ensure(store, destination.agent).id
+        outbox.enqueue(store, session.id, agent, destination.tools, from_number=session.messages)
+    return len(added)
+
+
+def _retells_hidden(store: Store, message: Message) -> bool:
+    """Is it a summary of another session, which has hidden turns?"""
+    return ABOUT in message.entry and any(s.has_hidden for s in summarised_by(store, message))

@@ -1,34 +1,34 @@
-"""Finding Claude Code's transcripts on disk."""
+"""The transcripts that the clients have on disk."""
 
-import os
-import re
 from contextlib import suppress
 from pathlib import Path
+from stat import S_ISREG
+from typing import TYPE_CHECKING, NamedTuple
 
-from subcon.home import claude_config_dir
+from subcon.clients.base import Client
+from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.markup import one_line
-from subcon.transcript.reader import Reader
+
+if TYPE_CHECKING:
+    from subcon.transcript.reader import Facts
 
 
-def all_transcripts() -> list[Path]:
-    """Every main session's transcript, least recently written first."""
-    found = (claude_config_dir() / "projects").glob("*/*.jsonl")
-    # Older versions keep subagents' transcripts beside the session's.
-    mains = (path for path in found if not path.name.startswith("agent-") and path.is_file())
-    return sorted(mains, key=os.path.getmtime)
+class Transcript(NamedTuple):
+    client: Client
+    session: str
+    path: Path
 
 
-def locate(path: Path) -> Path | None:
-    """A transcript, where it was or where Claude Code has moved it on entering a worktree."""
-    if path.is_file():
-        return path
-    if path.suffix != ".jsonl" or path.parent.parent.name != "projects":
-        return None
-    with suppress(OSError), os.scandir(path.parent.parent) as folders:
-        for folder in folders:
-            if os.path.isfile(moved := os.path.join(folder, path.name)):
-                return Path(moved)
-    return None
+def all_transcripts(*, since: float = 0, until: float = float("inf")) -> list[Transcript]:
+    """Those last written in that time, least recent first."""
+    found = []
+    for client in CLIENTS.values():
+        for session, path in client.transcripts():
+            with suppress(FileNotFoundError):  # a client deletes old transcripts as it starts
+                status = path.stat()
+                if S_ISREG(status.st_mode) and since <= status.st_mtime <= until:
+                    found.append((status.st_mtime, Transcript(client, session, path)))
+    return [transcript for _, transcript in sorted(found, key=lambda pair: pair[0])]
 
 
 def stamp_of(path: Path) -> str:
@@ -37,17 +37,22 @@ def stamp_of(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def identify(path: Path) -> tuple[str, str | None]:
-    """A transcript's session, and the folder in which that was started."""
+def first_facts(client: Client, path: Path) -> "Facts":
+    """What a transcript has said by the time that it names its folder."""
     with path.open("rb") as file:
-        reader = Reader(file)
-        while not (reader.folders or reader.at_end):
+        reader = client.reader(file)
+        while not (reader.facts.folders or reader.at_end):
             for _ in reader.chunks(until=reader.offset + 1):
                 pass
-    return session_name(path, reader), next(iter(reader.folders), None)
+    return reader.facts
 
 
-def session_name(path: Path, reader: Reader) -> str:
-    """Claude Code names a file for its session. A renamed copy still says so inside."""
-    is_original = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", path.stem)
-    return one_line(path.stem if is_original else reader.session or path.stem, 100)
+def started_in(transcript: Transcript) -> str | None:
+    return next(iter(first_facts(transcript.client, transcript.path).folders), None)
+
+
+def identify(path: Path, facts: "Facts | None" = None) -> Transcript:
+    """A file that the user has named. A renamed copy still says inside which session it is."""
+    client = DEFAULT_CLIENT
+    session = client.session_in_name(path) or (facts or first_facts(client, path)).session
+    return Transcript(client, one_line(session or path.stem, 100), path)

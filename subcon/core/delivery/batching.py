@@ -1,4 +1,4 @@
-"""Which owed messages go next, and the documents that carry them."""
+"""Which pending messages go next, and the documents that carry them."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -33,14 +33,16 @@ def next_load(
     for member in (session, *piggybacked):
         if not (waiting := outbox.waiting(store, agent, member.id)):
             continue
-        mode, group = next(groupby(waiting, key=lambda owed: owed.tools))
+        mode, group = next(groupby(waiting, key=lambda pending: pending.tools))
         alike = list(group)
         room = documents.BATCH_CHARACTERS - sum(map(len, texts))
-        text, count = documents.batch(*_heading(member), (owed.message for owed in alike), room)
+        text, count = documents.batch(
+            *_heading(member), (pending.message for pending in alike), room
+        )
         if count:
             tools = mode if member is session else tools
             texts.insert(0, text)  # the piggybacked have waited longer
-            ids += [owed.id for owed in alike[:count]]
+            ids += [pending.id for pending in alike[:count]]
     return Load(tuple(texts), ids, tools)
 
 
@@ -63,13 +65,16 @@ def count_batches(session: Session, messages: Iterable[Message]) -> int:
 def is_trivial(store: Store, agent: int, session: Session) -> bool:
     """Is all that waits a little small talk, such as "thanks" and a short reply?"""
     waiting = outbox.waiting(store, agent, session.id, _MOST_TRIVIAL)
-    return len(waiting) < _MOST_TRIVIAL and all(_is_slight(owed.message) for owed in waiting)
+    return len(waiting) < _MOST_TRIVIAL and all(_is_slight(pending.message) for pending in waiting)
 
 
 def _is_slight(message: Message) -> bool:
     if message.kind == "prompt":
         return is_small_talk(message.text)
-    return message.kind in ("reply", "thinking", "notice") and len(message.text) < _SHORT_REPLY
+    return (
+        message.kind in ("reply", "thinking", "event", "cutoff", "command")
+        and len(message.text) < _SHORT_REPLY
+    )
 
 
 def _heading(session: Session) -> tuple[str, str]:

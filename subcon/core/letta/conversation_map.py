@@ -58,7 +58,7 @@ def editing(path: Path, *, backup: bool = False) -> Iterator[ConversationMap]:
         yield conversations
         if conversations.changed:
             if backup:
-                back_up(path)
+                back_up(path, path.parent)
             conversations.save()
 
 

@@ -2,25 +2,24 @@
 
 import logging
 import os
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from subcon.agent_ref import AgentRef
+from subcon.backends.base import Backend, Conversations
+from subcon.core import notices
 from subcon.core.capture.plugin_cursor import state_folders
 from subcon.core.letta import conversation_map
 from subcon.core.letta.conversation_map import FILE_NAME, ConversationMap, Entry
 from subcon.core.projects import project_name
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
-from subcon.store import agents, bindings, inbox, journal
+from subcon.store import agents, bindings, blocks, journal
 from subcon.store.agents import AgentState
 from subcon.store.bindings import Conversation
 from subcon.store.sessions import Session
-from subcon.values import AgentRef
-
-if TYPE_CHECKING:
-    from subcon.backends.letta.server import LettaServer
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +29,31 @@ def upgrade(legacy: Entry, owner: str | None, create: Callable[[], Entry]) -> En
     return Entry(legacy.conversation, owner) if owner else create()
 
 
-def resolve(
-    workspace: Workspace, server: "LettaServer", session: Session, agent: AgentState, memory: str
+def conversation_for(
+    workspace: Workspace, agent: AgentState, backend: Backend, session: Session
 ) -> Conversation:
-    """The conversation in which a session's turns reach an agent, created if there is none.
+    """Where a session's next batch goes."""
+    if not (server := backend.conversations):
+        return Conversation("", greeted=True)
+    memory = f"{zlib.crc32(ascii(blocks.read(workspace.store, agent.id, '')).encode()):x}"
+    conversation = _resolve(workspace, server, session, agent, memory)
+    if conversation.memory != memory:
+        # A conversation keeps seeing the blocks as they were when it was last compiled.
+        server.recompile(conversation.id)
+        conversation = conversation._replace(memory=memory)
+        bindings.save_conversation(workspace.store, session.id, agent.id, conversation)
+    return conversation
 
-    `memory` is the digest of the agent's blocks, which a new conversation starts with.
-    """
+
+def _resolve(
+    workspace: Workspace, server: Conversations, session: Session, agent: AgentState, memory: str
+) -> Conversation:
+    """Find or create it. `memory` is the digest of the blocks, which a new one starts with."""
     store = workspace.store
     folder, *strays = state_folders(workspace, session)
     known = bindings.conversation(store, session.id, agent.id)
     binding = bindings.get(store, session.id)
-    # What is still owed to a session's former agent must leave the map to its present one.
+    # What is still pending for a session's former agent must leave the map to its present one.
     is_current = binding.agent in (None, agent.id)
     created: list[str] = []
 
@@ -59,7 +71,7 @@ def resolve(
         entry = upgrade(entry, server.owner_of(entry.conversation), create)
     if entry and entry.agent != agent.ref.id:
         log.info("Session %s changes from %s to %s.", session.name, entry.agent, agent.ref.id)
-        _remember_former(workspace, session, agent.ref.server, entry)
+        _remember_former(workspace, session, agent.ref, entry)
         entry = None
     if entry is None or not (created or server.owner_of(entry.conversation)):
         entry = create()
@@ -82,7 +94,9 @@ def _mapped(workspace: Workspace, session: Session, path: Path) -> Entry | None:
             return ConversationMap(path).get(session.name)
         except SubconError:
             if aside := conversation_map.set_aside_if_damaged(path):
-                _tell(workspace, f"{path} could not be parsed, so it was moved to {aside.name}.")
+                notices.post(
+                    workspace.home, f"{path} could not be parsed, so it was moved to {aside.name}."
+                )
     return None
 
 
@@ -96,14 +110,11 @@ def _write(workspace: Workspace, session: Session, path: Path, entry: Entry, tel
                 conversations.put(session.name, entry)
     except (OSError, SubconError) as error:
         if tell:
-            _tell(workspace, f"Turns are delivered, but {path} cannot be written: {error}")
+            notices.post(
+                workspace.home, f"Turns are delivered, but {path} cannot be written: {error}"
+            )
         return False
     return True
-
-
-def _tell(workspace: Workspace, news: str) -> None:
-    log.warning("%s", news)
-    inbox.post(workspace.store, "notice", [news])
 
 
 def _strayed(session: Session, folders: list[Path]) -> Entry | None:
@@ -115,9 +126,11 @@ def _strayed(session: Session, folders: list[Path]) -> Entry | None:
     return None
 
 
-def _remember_former(workspace: Workspace, session: Session, server: str, entry: Entry) -> None:
+def _remember_former(
+    workspace: Workspace, session: Session, present: AgentRef, entry: Entry
+) -> None:
     store = workspace.store
-    former = agents.ensure(store, AgentRef(server, entry.agent or "")).id
+    former = agents.ensure(store, present._replace(id=entry.agent or "")).id
     if not bindings.conversation(store, session.id, former):
         conversation = Conversation(entry.conversation, greeted=True, mapped=True)
         bindings.save_conversation(store, session.id, former, conversation)

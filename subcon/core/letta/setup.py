@@ -1,20 +1,20 @@
-"""Reaching a Letta server, creating agents on it and applying the model settings.
+"""Reaching a Letta server, and creating agents on it.
 
 The SDK is slow to import, so it is loaded when a server is first needed.
 """
 
 import logging
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from subcon.agent_ref import DEFAULT_AGENT, AgentRef
 from subcon.core.agent_choice import default_agents_file, with_default_id
 from subcon.core.workspace import Workspace
 from subcon.errors import RefusedError, SubconError
 from subcon.files import read_json_object, write_json
 from subcon.settings import LETTA_CLOUD, Settings
-from subcon.store import agents, bindings, outbox
+from subcon.store import agents, bindings, failures, outbox
 from subcon.store.database import transaction
-from subcon.values import DEFAULT_AGENT, AgentRef
 
 if TYPE_CHECKING:
     from subcon.backends.letta.server import AgentInfo, LettaServer
@@ -70,34 +70,26 @@ def real_agent(workspace: Workspace, agent: AgentRef) -> AgentRef:
         return agent
     with workspace.lock("default-agent"):
         if with_default_id(workspace.home, agent) == agent:
-            _create_default(workspace, agent.server)
+            _create_default(workspace, agent)
     real, store = with_default_id(workspace.home, agent), workspace.store
     with transaction(store):
         old, new = agents.ensure(store, agent).id, agents.ensure(store, real).id
         outbox.reassign(store, old, new)
         bindings.reassign(store, old, new)
-        agents.record_success(store, old)
+        failures.clear(store, old)
     return real
 
 
-def apply_model(
-    server: "LettaServer", agent: "AgentInfo", model: str | None, context_window: int | None
-) -> None:
-    new_model = model if model != agent.model else None
-    if not new_model and context_window in (None, agent.context_window):
-        return
-    # A new model resets the window, so the window is sent with it even if it is to stay.
-    changed = server.set_model(agent.id, new_model, context_window or agent.context_window)
-    log.info("%s now uses %s with %s tokens.", agent.id, changed.model, changed.context_window)
-
-
-def _create_default(workspace: Workspace, url: str) -> None:
+def _create_default(workspace: Workspace, agent: AgentRef) -> None:
     file = default_agents_file(workspace.home)
     saved = read_json_object(file)
-    record = saved.get(url)
-    # The tag is saved first, so that an agent whose creation went unanswered is found again.
-    tag = record["tag"] if isinstance(record, dict) else f"subcon-default:{os.urandom(8).hex()}"
-    write_json(file, saved | {url: {"tag": tag}})
-    found = connect(workspace.settings).agents(tag)
-    agent = found[0] if found else create_agent(workspace.settings, tags=(tag,))
-    write_json(file, saved | {url: {"tag": tag, "id": agent.id}})
+    record: Any = saved.get(agent.server)
+    if not record:
+        # The tag is saved first, so that an agent whose creation went unanswered is found again.
+        record = saved[agent.server] = {"tag": f"subcon-default:{os.urandom(8).hex()}"}
+        write_json(file, saved)
+    # A new key to the same account finds the agent too. Another account gets its own.
+    found = connect(workspace.settings).agents(record["tag"])
+    info = found[0] if found else create_agent(workspace.settings, tags=(record["tag"],))
+    record.setdefault("accounts", {})[agent.account] = info.id
+    write_json(file, saved)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from subcon.files import dated_name, write_atomic
+from subcon.files import back_up, write_atomic
 from subcon.home import Home
 
 # Whole lines only, and never across another opening tag, so that nothing of the user's is taken.
@@ -21,8 +21,6 @@ def files_with_section(folders: Iterable[Path]) -> list[Path]:
 
 def remove_section(home: Home, file: Path) -> Path:
     """Returns the backup, which is kept out of the project so that it is not committed."""
-    data = file.read_bytes()
-    backup = dated_name(home.state / "backups" / file.name, "backup")
-    write_atomic(backup, data)
-    write_atomic(file, _SECTION.sub(b"", data))
+    backup = back_up(file, home.backups)
+    write_atomic(file, _SECTION.sub(b"", file.read_bytes()))
     return backup

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subcon.core import legacy_plugin
-from subcon.core.capture.transcripts import all_transcripts, identify
+from subcon.core.capture.transcripts import all_transcripts, started_in
 from subcon.core.letta.conversation_map import FILE_NAME
 from subcon.core.migrate import claude_md
-from subcon.core.projects import current_folder, is_excluded
+from subcon.core.projects import is_excluded
 from subcon.settings import Settings
 
 _SKIPPED = {".git", "node_modules", ".venv", "venv"}
@@ -20,11 +20,11 @@ class Found(NamedTuple):
     claude_mds: list[Path]  # those that have the plugin's section
 
 
-def places_to_search(settings: Settings, *, all_projects: bool) -> list[Path]:
+def places_to_search(settings: Settings, here: str, *, all_projects: bool) -> list[Path]:
     """The default: this project or LETTA_HOME, or every project in Claude Code's history."""
-    folders = [str(current_folder())]
+    folders = [here]
     if all_projects:
-        started = {folder for path in all_transcripts() if (folder := identify(path)[1])}
+        started = set(filter(None, map(started_in, all_transcripts())))
         folders = sorted(
             f for f in started if os.path.isdir(f) and not is_excluded(settings.exclude, f)
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from subcon.agent_ref import DEFAULT_AGENT, AgentRef
 from subcon.core.agent_choice import choose_agent, with_default_id
 from subcon.core.letta import conversation_map
 from subcon.core.letta.conversation_map import ConversationMap, Entry
@@ -14,11 +15,10 @@ from subcon.core.letta.setup import real_agent
 from subcon.core.migrate.find_maps import project_folder
 from subcon.core.migrate.rate_limited import RateLimitedServer
 from subcon.core.projects import project_of
-from subcon.core.workspace import in_workspace
+from subcon.core.workspace import open_workspace
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.settings import Settings
-from subcon.values import DEFAULT_AGENT, AgentRef
 
 _AT_A_TIME = 4
 
@@ -73,7 +73,7 @@ class Migration:
         legacy = {session: entry for session, entry in entries.items() if entry.agent is None}
         root = project_of(project_folder(report.file))
         agent = self.agent or choose_agent(self.home, self.settings, root).agent
-        if agent and agent.is_letta and agent.id != DEFAULT_AGENT:
+        if agent and agent.can.keep_conversations and agent.id != DEFAULT_AGENT:
             self._server.list_conversations(agent.id)
         upgraded: dict[str, Entry] = {}
 
@@ -97,13 +97,14 @@ class Migration:
             self._save(report, legacy, upgraded)
 
     def _create(self, session: str, old: Entry, agent: AgentRef | None) -> Entry:
-        if agent is None or not agent.is_letta:
+        if agent is None or not agent.can.keep_conversations:
             raise SubconError("A lost conversation needs a Letta agent to own it. Give --agent.")
         if self.dry_run:
             return Entry("", agent.id)
         owner = with_default_id(self.home, agent)
         if owner.id == DEFAULT_AGENT:
-            owner = in_workspace(self.home, self.settings, partial(real_agent, agent=agent))
+            with open_workspace(self.home, self.settings) as workspace:
+                owner = real_agent(workspace, agent)
         summary = f"Claude Code session {session}, replacing {old.conversation}"
         return Entry(self._server.create_once(owner.id, summary), owner.id)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from subcon.store.journal import Said, is_bare_command
+from subcon.store.journal import Said
 from subcon.store.words import PASSAGE_CHARACTERS
 
 _FOLLOW_UP_CHARACTERS = 250
@@ -32,8 +32,7 @@ def thread(said: Sequence[Said], hit: Said, roots: Collection[str]) -> list[Said
     for message in said:
         if message.kind == "prompt" or not turns:
             turns.append([])
-        is_command = message.kind == "prompt" and is_bare_command(message.text)
-        if message.kind != "title" and (message == hit or not is_command):
+        if message.kind not in ("title", "name"):
             turns[-1].append(message)
     start = next((number for number, turn in enumerate(turns) if hit in turn), 0)
     kept = [turn for turn in turns[start : start + 1] if turn]

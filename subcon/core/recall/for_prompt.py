@@ -67,8 +67,6 @@ def recall(store: Store, root: str, session: str, prompt: str) -> Recollection:
 
 
 def _topic_words(prompt: str) -> list[str]:
-    if prompt.lstrip().startswith("<task-notification>"):
-        return []
     if len(prompt) > 2 * _PROMPT_ENDS:
         prompt = f"{prompt[:_PROMPT_ENDS]} {prompt[-_PROMPT_ENDS:]}"
     return distinct_terms(filter(is_topical, query_words(prompt)))
@@ -123,7 +121,7 @@ def _excerpt(
 ) -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(thread[0].time or session.updated))
     lines = "".join(
-        f"{'User' if message.kind == 'prompt' else 'Claude'}: {escape(text)}\n"
+        f"{'User' if message.kind in ('prompt', 'answer') else 'Claude'}: {escape(text)}\n"
         for message, text in excerpts.quotes(thread, match.best, roots, room)
     )
     return f'<excerpt session={quote(session.name)} date="{date}">\n{lines}</excerpt>\n'

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from subcon.backends.claude import ClaudeAgent
-from subcon.core.delivery.channels import between_turns
-from subcon.core.services.agents import active_channel
+from subcon.core.delivery.upkeep import between_turns, copy_memory
+from subcon.core.services.agents import active_backend
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.files import write_atomic
@@ -14,7 +13,7 @@ from subcon.values import Block
 
 
 def read_memory(workspace: Workspace, root: str, label: str | None = None) -> list[Block]:
-    blocks = active_channel(workspace, root)[1].agent.blocks(root)
+    blocks = active_backend(workspace, root)[1].blocks(root)
     return [_labelled(blocks, label)] if label else blocks
 
 
@@ -22,32 +21,32 @@ def edit_memory(
     workspace: Workspace, root: str, label: str, editor: Callable[[str], str | None]
 ) -> bool:
     """Let the user rewrite a block. Returns whether they changed it."""
-    state, channel = active_channel(workspace, root)
-    before = _labelled(channel.agent.blocks(root), label)
+    state, backend = active_backend(workspace, root)
+    before = _labelled(backend.blocks(root), label)
     edited = editor(before.value)
     if edited is None or edited.strip() == before.value.strip():
         return False
     after = Block(label, redact(edited).strip())
     try:
         with between_turns(workspace, state, root):
-            if _labelled(channel.agent.blocks(root), label) != before:
+            if _labelled(backend.blocks(root), label) != before:
                 raise SubconError(f"The agent changed {label} while you were editing it.")
-            channel.agent.write_block(root, after)
+            backend.write_block(root, after)
     except SubconError as error:
         draft = workspace.home.state / "draft.txt"
         write_atomic(draft, after.value.encode())
         raise SubconError(f"{error} Your text is in {draft}.") from error
-    channel.copy_memory()
+    copy_memory(workspace, state, backend)
     return True
 
 
 def undo_memory(workspace: Workspace, root: str, label: str) -> Block:
-    state, channel = active_channel(workspace, root)
-    if not isinstance(channel.agent, ClaudeAgent):
+    state, backend = active_backend(workspace, root)
+    if not state.ref.can.keep_local_memory:
         raise SubconError("Only the claude agent's blocks have a history. Use --edit.")
-    _labelled(channel.agent.blocks(root), label)
+    _labelled(backend.blocks(root), label)
     with between_turns(workspace, state, root), transaction(workspace.store):
-        restored = channel.agent.undo(root, label)
+        restored = backend.undo_block(root, label)
     if restored is None:
         raise SubconError(f"{label} has no edit to take back.")
     return restored

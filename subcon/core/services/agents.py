@@ -4,12 +4,19 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.agent_ref import CLAUDE, AgentRef
+from subcon.backends.base import Backend
+from subcon.backends.registry import open_backend
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core import legacy_plugin
-from subcon.core.agent_choice import choose_agent, claude_agent, web_link
-from subcon.core.delivery.channels import Channel, between_turns, open_channel
+from subcon.core.agent_choice import choose_agent, claude_agent, letta_agent, web_link
+from subcon.core.capture.transcripts import all_transcripts, started_in
+from subcon.core.delivery.upkeep import between_turns, refresh
 from subcon.core.letta import setup
-from subcon.core.projects import is_excluded, project_of
+from subcon.core.letta.conversations import conversation_for
+from subcon.core.projects import Project, project_at
 from subcon.core.services.config import save_agent
+from subcon.core.services.lookup import only_match
 from subcon.core.workspace import Workspace
 from subcon.errors import MissingError, SubconError
 from subcon.home import Home
@@ -17,7 +24,6 @@ from subcon.settings import AGENT_ID_FORM, Settings, is_agent_id, load_settings
 from subcon.store import agents, bindings, sessions
 from subcon.store.agents import AgentState
 from subcon.store.database import transaction
-from subcon.values import CLAUDE, AgentRef
 
 
 class Listed(NamedTuple):
@@ -45,7 +51,7 @@ def list_agents(workspace: Workspace, root: str) -> list[Listed]:
         found = setup.connect(settings).agents()
         with transaction(workspace.store):
             for agent in found:
-                ref = AgentRef(settings.server, agent.id)
+                ref = letta_agent(settings, agent.id)
                 # Shell completion offers these names without asking the server.
                 agents.set_name(workspace.store, agents.ensure(workspace.store, ref).id, agent.name)
                 listed.append(Listed(agent.id, agent.name, agent.model, ref == active))
@@ -59,7 +65,7 @@ def find_agent(settings: Settings, name: str) -> AgentRef:
     server = setup.connect(settings)
     if is_agent_id(name):
         try:
-            return AgentRef(server.connection.url, server.agent(name.lower()).id)
+            return letta_agent(settings, server.agent(name.lower()).id)
         except MissingError:
             raise SubconError(f"There is no {name}. `subcon agents list` shows the ids.") from None
     every = server.agents()
@@ -73,7 +79,7 @@ def find_agent(settings: Settings, name: str) -> AgentRef:
             f"No agent is named {name!r}, and an id looks like {AGENT_ID_FORM}."
             " `subcon agents list` shows both."
         )
-    return AgentRef(server.connection.url, found[0].id)
+    return letta_agent(settings, found[0].id)
 
 
 def use_agent(home: Home, name: str, root: str | None) -> AgentRef | None:
@@ -86,7 +92,7 @@ def use_agent(home: Home, name: str, root: str | None) -> AgentRef | None:
     return agent
 
 
-def active_channel(workspace: Workspace, root: str) -> tuple[AgentState, Channel]:
+def active_backend(workspace: Workspace, root: str) -> tuple[AgentState, Backend]:
     """The project's agent, created first if it is the default one."""
     choice = choose_agent(workspace.home, workspace.settings, root)
     if choice.agent is None:
@@ -94,25 +100,37 @@ def active_channel(workspace: Workspace, root: str) -> tuple[AgentState, Channel
             choice.problem or "No agent is active here. Choose one with `subcon agents use`."
         )
     state = agents.ensure(workspace.store, setup.real_agent(workspace, choice.agent))
-    return state, open_channel(workspace, state)
+    return state, open_backend(workspace.store, workspace.settings, state)
 
 
-def open_session(workspace: Workspace, name: str, folder: Path) -> Opened:
-    """Resolve a session's agent and conversation now, as the worker would."""
-    store, settings, root = workspace.store, workspace.settings, project_of(folder)
-    choice = choose_agent(workspace.home, settings, root)
-    if is_excluded(settings.exclude, str(folder), root):
-        raise SubconError(f"{folder} is excluded; see `subcon config`.")
+def open_session(workspace: Workspace, name: str, default: Project) -> Opened:
+    """Resolve a session's agent and conversation now, as the worker would.
+
+    `name` may be the start of an id. A session that is known stays in its own project.
+    """
+    store, settings = workspace.store, workspace.settings
+    name, project = _find_session(workspace, name) or (name, default)
+    choice = choose_agent(workspace.home, settings, project.root)
+    if project.is_excluded(settings.exclude):
+        raise SubconError(f"{project.folder} is excluded; see `subcon config`.")
     if not (choice.agent or choice.problem):
         return Opened(name, None, None, None)
-    if choice.agent and choice.agent.is_letta and legacy_plugin.is_enabled(str(folder)):
+    if legacy_plugin.holds_back(choice.agent, project.folder):
         raise SubconError(legacy_plugin.STILL_ENABLED)
-    state, channel = active_channel(workspace, root)
+    state, backend = active_backend(workspace, project.root)
     with transaction(store):
-        session = sessions.ensure(store, name, root, str(folder))
-        sessions.move(store, session, root, str(folder))
+        session = sessions.ensure(store, name, DEFAULT_CLIENT.name, project.root, project.folder)
         bindings.bind(store, session.id, state.id, settings.letta_home, time.time())
-    with between_turns(workspace, state, root):
-        channel.prepare(apply_settings=True)
-        conversation = channel.conversation_for(sessions.get(store, session.id)).id or None
+    with between_turns(workspace, state, project.root):
+        refresh(workspace, state, backend)
+        conversation = conversation_for(workspace, state, backend, session).id or None
     return Opened(name, state.ref.id, conversation, web_link(state.ref, conversation))
+
+
+def _find_session(workspace: Workspace, prefix: str) -> tuple[str, Project] | None:
+    on_disk = (t for t in all_transcripts() if t.session.startswith(prefix))
+    known = {t.session: project_at(Path(start)) for t in on_disk if (start := started_in(t))}
+    for session in sessions.matching(workspace.store):
+        if session.name.startswith(prefix):
+            known[session.name] = Project(session.folder, session.root)
+    return (name := only_match(prefix, known), known[name]) if known else None

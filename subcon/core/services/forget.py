@@ -1,19 +1,25 @@
-"""Erasing sessions for good."""
+"""Choosing what to erase for good."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from subcon.core.capture.history import import_all
-from subcon.core.capture.ingest import LOCK
 from subcon.core.capture.live import catch_up
-from subcon.core.capture.tombstones import add_tombstones, load_tombstones
-from subcon.core.delivery.channels import sender_lock
+from subcon.core.capture.tombstones import load_tombstones
+from subcon.core.capture.transcripts import all_transcripts, started_in
+from subcon.core.projects import project_name, project_of
+from subcon.core.services.erasure import Erasure
 from subcon.core.services.lookup import only_match
-from subcon.core.workspace import Workspace, in_dry_run
-from subcon.store import agents, erase, journal, sessions
-from subcon.store.database import Store, set_aside_files, transaction
+from subcon.core.sessions.paused_ranges import paused_sessions
+from subcon.core.workspace import Workspace, open_workspace
+from subcon.errors import SubconError
+from subcon.home import Home
+from subcon.phrase import Phrase
+from subcon.settings import Settings
+from subcon.store import erase, journal, sessions
+from subcon.store.database import Store
+from subcon.store.salvage import set_aside_files
 from subcon.store.sessions import Session
 
 
@@ -21,9 +27,10 @@ class Request(NamedTuple):
     """A session must meet every condition that is given."""
 
     prefixes: Sequence[str] = ()
-    root: str | None = None
+    folder: Path | None = None  # with its links resolved
     before: float | None = None
     text: str | None = None
+    with_shared: bool = False  # also erase the sessions that hold a fork's earlier turns
 
     @property
     def reaches_memory(self) -> bool:
@@ -32,72 +39,107 @@ class Request(NamedTuple):
 
 
 class Plan(NamedTuple):
-    request: Request
+    erasure: Erasure
     sessions: list[Session]
-    entries: set[str]
     touches_memory: bool
-    set_aside_files: int
     sharing: list[str]  # other sessions that hold some of the same turns, by way of a fork
 
     @property
     def is_empty(self) -> bool:
-        return not (self.sessions or self.touches_memory or self.set_aside_files)
+        return not (self.sessions or self.touches_memory)
 
 
-def plan_forgetting(workspace: Workspace, request: Request) -> Plan:
-    catch_up(workspace)
+def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
+    with open_workspace(home, settings) as workspace:
+        catch_up(workspace)
     # A transcript that was never imported has to be matched too, or the next import would bring
     # it in. Doing that on a copy stores nothing that the user has not asked to.
-    return in_dry_run(workspace.home, workspace.settings, partial(_plan, request))
+    with open_workspace(home, settings, dry_run=True) as workspace:
+        import_all(workspace)
+        return _plan(workspace, request)
 
 
-def _plan(request: Request, workspace: Workspace) -> Plan:
-    import_all(workspace)
+def damaged_copies(home: Home) -> list[Path]:
+    """They are never erased, since they may hold the only copy of what was not named."""
+    return set_aside_files(home.journal)
+
+
+def _plan(workspace: Workspace, request: Request) -> Plan:
     store = workspace.store
-    doomed = sessions.matching(store, root=request.root, before=request.before)
+    root = str(request.folder) if request.folder else None
+    phrase = Phrase(request.text) if request.text else None
+    touches_memory = request.reaches_memory and erase.has_memory(store, root, phrase)
+    chosen = sessions.matching(store, before=request.before)
+    if request.folder:
+        chosen = [session for session in chosen if _is_in(session, request.folder)]
+        if not (chosen or touches_memory):
+            _require_known(store, request.folder)
     if request.prefixes:
-        known = {session.name for session in sessions.matching(store)}
-        known.update(load_tombstones(workspace.home).sessions)
-        names = {only_match(prefix, known) for prefix in request.prefixes}
-        doomed = [session for session in doomed if session.name in names]
-    else:  # one that has only just opened would be silenced before it had said anything
-        doomed = [session for session in doomed if session.messages]
-    if request.text:
-        holders = journal.sessions_containing(store, request.text)
-        doomed = [session for session in doomed if session.id in holders]
-    entries = _entries(store, doomed)
-    sharing = journal.sessions_holding(store, entries) | {s.parent for s in doomed if s.parent}
-    return Plan(
-        request,
-        doomed,
-        entries,
-        touches_memory=request.reaches_memory
-        and erase.has_memory(store, request.root, request.text),
-        set_aside_files=len(set_aside_files(workspace.home.journal)),
-        sharing=[s.name for s in sessions.some(store, sharing - {s.id for s in doomed})],
+        names = _named(workspace, request.prefixes)
+        chosen = [session for session in chosen if session.name in names]
+    if phrase:
+        holders = journal.sessions_containing(store, phrase.is_in)
+        chosen = [session for session in chosen if session.id in holders]
+    # Unless it is named, one that has only just opened would be silenced before it said anything.
+    doomed = [session for session in chosen if session.messages or request.prefixes]
+    empty = [s.name for s in chosen if not s.messages and request.reaches_memory]
+    if request.folder and request.reaches_memory:
+        empty += _paused_in(workspace.home, request.folder)
+    while (sharing := _sharing(store, doomed)) and request.with_shared:
+        doomed += sharing
+    erasure = Erasure(
+        [session.name for session in doomed],
+        _entries(store, doomed),
+        empty,
+        request.reaches_memory,
+        root,
+        request.text,
     )
+    return Plan(erasure, doomed, touches_memory, [session.name for session in sharing])
 
 
-def forget(workspace: Workspace, plan: Plan) -> None:
-    home, store, request = workspace.home, workspace.store, plan.request
-    with ExitStack() as locks:
-        for state in agents.every(store):
-            if request.reaches_memory and not state.ref.is_letta:
-                # A call that is under way would write back the blocks as it was given them.
-                locks.enter_context(workspace.lock(sender_lock(state)))
-        locks.enter_context(workspace.lock(LOCK))
-        stored = list(filter(None, (sessions.named(store, s.name) for s in plan.sessions)))
-        entries = plan.entries | _entries(store, stored)
-        # Marks come first: if we are interrupted, nothing that was erased can be imported again.
-        add_tombstones(home, [session.name for session in plan.sessions], entries)
-        with transaction(store):
-            erase.erase_sessions(store, stored, entries)
-            if request.reaches_memory:
-                erase.erase_memory(store, request.root, request.text)
-        # A damaged store cannot be edited reliably, so it goes whole.
-        for file in set_aside_files(home.journal):
-            file.unlink()
-        erase.scrub(store)
+def _is_in(session: Session, folder: Path) -> bool:
+    """A project's folder names all of it; a subfolder or a worktree, only what ran there."""
+    root = Path(session.root)
+    is_part = Path(session.folder).resolve().is_relative_to(folder) and not root.is_relative_to(
+        folder
+    )
+    return root == folder or is_part
+
+
+def _paused_in(home: Home, folder: Path) -> list[str]:
+    """Sessions that are known only by their paused ranges, which name the transcript's path."""
+    paused = set(paused_sessions(home))
+    started = ((t.session, started_in(t)) for t in all_transcripts() if t.session in paused)
+    return [name for name, start in started if start and project_of(Path(start)) == str(folder)]
+
+
+def _require_known(store: Store, folder: Path) -> None:
+    every = sessions.matching(store)
+    if not any(_is_in(session, folder) for session in every):
+        roots = {session.root for session in every}
+        near = sorted(
+            r for r in roots if project_name(r) == folder.name or folder.is_relative_to(r)
+        )
+        near.sort(key=lambda root: project_name(root) != folder.name)
+        hint = f" Did you mean {near[0]}?" if near else ""
+        raise SubconError(f"No session ran in {folder}, so nothing was erased.{hint}")
+
+
+def _named(workspace: Workspace, prefixes: Sequence[str]) -> set[str]:
+    every = sessions.matching(workspace.store)
+    real = {s.name for s in every if s.messages} | set(load_tombstones(workspace.home).sessions)
+    # An empty session whose id is the start of a real one's must not be taken for that one.
+    return {
+        only_match(prefix, [n for n in real if n.startswith(prefix)] or [s.name for s in every])
+        for prefix in prefixes
+    }
+
+
+def _sharing(store: Store, doomed: Sequence[Session]) -> list[Session]:
+    related = journal.sessions_holding(store, _entries(store, doomed))
+    related.update(session.parent for session in doomed if session.parent)
+    return list(sessions.some(store, related - {session.id for session in doomed}))
 
 
 def _entries(store: Store, doomed: Sequence[Session]) -> set[str]:

@@ -1,17 +1,23 @@
 """A session as an agent would get it, read offline and changing nothing."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core import legacy_plugin
-from subcon.core.capture.tombstones import Tombstones, load_tombstones, off_entries
-from subcon.core.capture.transcripts import all_transcripts, identify, session_name
-from subcon.core.projects import current_folder, project_name, project_of
+from subcon.core.capture.pauses import entries_while_paused
+from subcon.core.capture.tombstones import (
+    Tombstones,
+    has_private,
+    load_tombstones,
+    without_retellings,
+)
+from subcon.core.capture.transcripts import all_transcripts, identify, started_in
+from subcon.core.projects import Project, project_name, project_of
 from subcon.core.services.lookup import known_sessions, only_match
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -19,12 +25,12 @@ from subcon.redaction.kingfisher import read_ahead
 from subcon.redaction.spans import masks_in
 from subcon.store import journal, sessions
 from subcon.store.database import existing_store
-from subcon.transcript import documents, listings
+from subcon.store.maintenance import require_ready
+from subcon.transcript import documents
 from subcon.transcript.finish import characters_in, finish
-from subcon.transcript.reader import BUFFER_BYTES, MAX_LINE_BYTES, Reader
+from subcon.transcript.reader import BUFFER_BYTES, Reader
 from subcon.values import ASIDES, Message
 
-Format = Literal["xml", "json", "text"]
 Chunks = Iterable[list[Message]]
 
 
@@ -41,24 +47,19 @@ class Inspection(NamedTuple):
     chunks: Chunks
     reader: Reader | None  # None if the transcript is gone and the journal stands in
 
-    def render(self, form: Format) -> Iterator[str]:
-        if form == "xml":
-            return documents.session_update(self.session, self.project, self.chunks)
-        return listings.as_json(self.chunks) if form == "json" else listings.as_text(self.chunks)
-
     def statistics(self) -> dict[str, object]:
         roles = Counter({"user": 0, "assistant": 0, "system": 0})
         tools: Counter[str] = Counter()
         characters = masks = 0
         for message in chain.from_iterable(self.chunks):
             roles[documents.role_of(message)] += 1
-            tools.update([message.tool] * (message.kind == "call"))
+            tools.update([message.tool] * (message.kind in ("call", "edit")))
             characters += len(documents.text_of(message))
             masks += masks_in(message.text)
         return {
             "session_id": self.session,
             "entries": self.reader.parsed if self.reader else None,
-            "damaged_lines": self.reader.damaged if self.reader else None,
+            "damaged_lines": self.reader.facts.unread if self.reader else None,
             "messages": roles.total(),
             **roles,
             "characters": characters,
@@ -71,24 +72,24 @@ class Inspection(NamedTuple):
         if self.reader is None:
             yield "The transcript is gone, so this is the journal's copy."
             return
-        if self.reader.damaged:
-            yield f"{self.reader.damaged} damaged line(s); whole records in them were kept."
-        if self.reader.oversized:
-            yield f"Skipped {self.reader.oversized} line(s) over {MAX_LINE_BYTES // 2**20} MB."
+        if self.reader.facts.unread:
+            yield f"{self.reader.facts.unread} damaged line(s); what could be read was kept."
+        yield from self.reader.problems("it")
 
 
 @contextmanager
-def inspect(home: Home, target: str | None, selection: Selection) -> Iterator[Inspection]:
-    """`target` is a file, the start of a session id, `-`, or None for this project's newest."""
+def inspect(
+    home: Home, project: Project, target: str | BinaryIO | None, selection: Selection
+) -> Iterator[Inspection]:
+    """`target` is a file, the start of a session id, a stream, or None for the project's newest."""
+    require_ready(home.journal)
     with ExitStack() as stack:
-        source = Path("stdin") if target == "-" else _find(home, target)
+        source = _find(home, project.root, target) if isinstance(target, str | None) else target
         if isinstance(source, Path):
-            file = (
-                sys.stdin.buffer
-                if target == "-"
-                else stack.enter_context(source.open("rb", BUFFER_BYTES))
-            )
-            yield _from_transcript(home, source, file, selection)
+            file = stack.enter_context(source.open("rb", BUFFER_BYTES))
+            yield _from_transcript(home, project, source, file, selection)
+        elif not isinstance(source, str):
+            yield _from_transcript(home, project, Path("stdin"), source, selection)
         else:
             store = stack.enter_context(existing_store(home.journal))
             if not store or not (session := sessions.named(store, source)):
@@ -98,10 +99,10 @@ def inspect(home: Home, target: str | None, selection: Selection) -> Iterator[In
             yield Inspection(session.name, project_name(session.root), kept, None)
 
 
-def _find(home: Home, target: str | None) -> Path | str:
+def _find(home: Home, root: str, target: str | None) -> Path | str:
     """A transcript, or the name of a session that only the journal still has."""
     if target is None:
-        return _newest(home, project_of(current_folder()))
+        return _newest(home, root)
     path = Path(target)
     if (
         len(target) > 100
@@ -110,54 +111,52 @@ def _find(home: Home, target: str | None) -> Path | str:
         or (path.exists() and not path.is_dir())
     ):
         return path
-    on_disk = {path.stem: path for path in all_transcripts()}
+    on_disk = {transcript.session: transcript.path for transcript in all_transcripts()}
     name = only_match(target, {*on_disk, *known_sessions(home, target)})
     return on_disk.get(name, name)
 
 
 def _newest(home: Home, root: str) -> Path | str:
     forgotten = load_tombstones(home).sessions
-    for path in reversed(all_transcripts()):
-        name, folder = identify(path)
-        if folder and name not in forgotten and project_of(Path(folder)) == root:
-            return path
+    for transcript in reversed(all_transcripts()):
+        folder = transcript.session not in forgotten and started_in(transcript)
+        if folder and project_of(Path(folder)) == root:
+            return transcript.path
     with existing_store(home.journal) as store:
         for session in sessions.latest(store, root, 1) if store else ():
             return session.name
     raise SubconError(f"{root} has no sessions yet. Name a transcript file or a session id.")
 
 
-def _from_transcript(home: Home, path: Path, file: BinaryIO, selection: Selection) -> Inspection:
-    reader = Reader(file)
-    chunks = reader.chunks()
+def _from_transcript(
+    home: Home, project: Project, path: Path, file: BinaryIO, selection: Selection
+) -> Inspection:
+    reader = DEFAULT_CLIENT.reader(file)
+    chunks, folders = reader.chunks(), reader.facts.folders
     first = next(chunks)  # the heading needs what the first records say
     if reader.is_foreign:
-        raise SubconError(f"{path} is not a transcript: it holds no JSON lines in UTF-8.")
-    session = session_name(path, reader)
-    root = project_of(Path(reader.folders[0]) if reader.folders else current_folder())
+        raise SubconError(" ".join(reader.problems(path)))
+    session = identify(path, reader.facts).session
+    root = project_of(Path(folders[0])) if folders else project.root
     tombstones = load_tombstones(home)
     if session in tombstones.sessions:
         raise SubconError(f"Session {session} was forgotten, so no agent would get any of it.")
-    tombstones.entries.update(off_entries(home, session, path) if path.is_file() else ())
+    tombstones.entries.update(entries_while_paused(home, session, path) if path.is_file() else ())
 
-    screened = _screened(tombstones, chain([first], chunks))
+    screened = _screened(tombstones, chain([first], chunks), selection.redacted)
     selected: Chunks = (_after(selection.since, chunk) for chunk in screened)
     if selection.pending:
-        folders = (
-            legacy_plugin.state_folder(folder, selection.letta_home) for folder in reader.folders
-        )
-        selected = _unsent(home, session, root, legacy_plugin.cursor(session, folders), selected)
-    if selection.redacted:
-        selected = read_ahead(selected, characters_in)
-    finished = (finish(chunk, redacted=selection.redacted) for chunk in selected)
-    return Inspection(session, project_name(root), finished, reader)
+        states = (legacy_plugin.state_folder(folder, selection.letta_home) for folder in folders)
+        selected = _unsent(home, session, root, legacy_plugin.cursor(session, states), selected)
+    return Inspection(session, project_name(root), selected, reader)
 
 
-def _screened(tombstones: Tombstones, chunks: Chunks) -> Chunks:
+def _screened(tombstones: Tombstones, chunks: Chunks, redacted: bool) -> Chunks:
     has_hidden = False
-    for chunk in chunks:
-        kept, has_hidden = tombstones.screen(chunk, has_hidden)
-        yield kept
+    for chunk in read_ahead(chunks, characters_in) if redacted else chunks:
+        kept = finish(tombstones.spare(chunk), redacted=redacted)
+        has_hidden = has_hidden or len(kept) < len(chunk) or has_private(kept)
+        yield without_retellings(kept) if has_hidden else kept
 
 
 def _unsent(home: Home, name: str, root: str, plugin_cursor: int | None, chunks: Chunks) -> Chunks:

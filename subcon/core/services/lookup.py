@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from subcon.agent_ref import CLAUDE
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.store import agents, sessions
@@ -21,7 +22,7 @@ def known_agents(home: Home) -> dict[str, str]:
     """The names, by id, of the Letta agents that subcon has come across."""
     with existing_store(home.journal) as store:
         states = agents.every(store) if store else []
-    return {state.ref.id: state.name for state in states if state.name and state.ref.is_letta}
+    return {state.ref.id: state.name for state in states if state.name and state.ref.id != CLAUDE}
 
 
 def only_match(prefix: str, names: Iterable[str]) -> str:

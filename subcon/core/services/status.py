@@ -1,20 +1,23 @@
-"""The state of things, for `status`. Looks only; repairs nothing and asks no server."""
+"""The state of things, for `status`. It only looks, and asks no server."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from subcon.core import legacy_plugin
+from subcon.agent_ref import AgentRef
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
+from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
-from subcon.core.projects import is_excluded, project_of
-from subcon.core.whisper import notices
+from subcon.core.projects import Project
+from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
-from subcon.errors import SubconError
+from subcon.errors import StoreNotReadyError, SubconError
 from subcon.home import Home
+from subcon.log import log_files
 from subcon.settings import Settings, load_settings
-from subcon.store import agents, sessions
+from subcon.store import agents, failures, sessions
 from subcon.store.database import existing_store, size_on_disk
-from subcon.values import AgentRef
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Health:
     project: str
     store: str
     store_bytes: int
+    hooks: bool = False
     mode: str = "unknown"
     excluded: bool = False
     agent: AgentRef | None = None
@@ -30,6 +34,7 @@ class Health:
     tools: str = "off"
     sessions: int = 0
     messages: int = 0
+    unread_records: int = 0
     last_capture: float = 0
     last_delivery: float = 0
     pending: int = 0
@@ -40,30 +45,32 @@ class Health:
     problems: list[str] = field(default_factory=list)
 
 
-def examine(home: Home, folder: Path) -> Health:
-    health = Health(project_of(folder), str(home.journal), size_on_disk(home.journal))
-    try:
+def examine(home: Home, project: Project) -> Health:
+    health = Health(project.root, str(home.journal), size_on_disk(home.journal))
+    settings, stored = Settings({}, {}), dict[str, str]()
+    with _reporting(health):
+        if problem := DEFAULT_CLIENT.installer().problem():
+            raise SubconError(problem)
+        health.hooks = True
+    with _reporting(health):
         settings = load_settings(home)
-    except SubconError as error:
-        settings = Settings({}, {})
-        health.problems.append(str(error))
-    else:
-        _examine_settings(health, home, settings, folder)
-    try:
-        with existing_store(home.journal) as store:
-            if store:
-                _examine_store(health, Workspace(home, settings, store))
-    except SubconError as error:
-        health.problems.append(str(error))
-    if failure := notices.worker_failure(home):
-        health.problems.append(failure)
+        _examine_settings(health, home, settings, project)
+    with _reporting(health), existing_store(home.journal) as store:
+        if store:
+            stored = sessions.stamps(store)
+            _examine_store(health, Workspace(home, settings, store))
+        if health.hooks and (missed := uncaptured(home, settings, stored)):
+            health.problems.append(
+                f"{len(missed)} session(s) ran while the hooks could not record them, the last"
+                f" being {missed[-1].session}. `subcon sync --all` imports them."
+            )
     health.problems = list(dict.fromkeys(health.problems))
     return health
 
 
 def claude_problem(settings: Settings) -> str | None:
     """Why the claude agent could not run, as far as can be told without running it."""
-    from subcon.backends.claude import find_program  # most users never load that backend
+    from subcon.backends.claude import find_program  # most users never load that back end
 
     try:
         find_program(settings)
@@ -73,34 +80,44 @@ def claude_problem(settings: Settings) -> str | None:
 
 
 def recent_log(home: Home, lines: int) -> list[str]:
-    files = (home.log.with_name(f"{home.log.name}.1"), home.log)
-    text = "".join(file.read_text("utf-8", "replace") for file in files if file.exists())
+    text = "".join(file.read_text("utf-8", "replace") for file in log_files(home.log))
     return text.splitlines()[-lines:]
 
 
-def _examine_settings(health: Health, home: Home, settings: Settings, folder: Path) -> None:
-    choice = choose_agent(home, settings, health.project)
+@contextmanager
+def _reporting(health: Health) -> Iterator[None]:
+    try:
+        yield
+    except StoreNotReadyError:
+        raise  # the command mends that, and asks again
+    except SubconError as error:
+        health.problems.append(str(error))
+
+
+def _examine_settings(health: Health, home: Home, settings: Settings, project: Project) -> None:
+    choice = choose_agent(home, settings, project.root)
     health.mode, health.daily_cap = settings.mode, settings.daily_cap
-    health.excluded = is_excluded(settings.exclude, str(folder), health.project)
+    health.excluded = project.is_excluded(settings.exclude)
     health.agent, health.reason = choice.agent, choice.reason
     if destination := choice.destination(settings):
         health.tools = destination.tools
-    health.problems += filter(None, [*settings.problems.values(), choice.problem])
-    if choice.agent and not choice.agent.is_letta and (problem := claude_problem(settings)):
+    health.problems += setup_problems(home, settings, choice, project)
+    if choice.agent and choice.agent.can.borrow_login and (problem := claude_problem(settings)):
         health.problems.append(problem)
-    if legacy_plugin.is_enabled(str(folder)):
-        health.problems.append(legacy_plugin.STILL_ENABLED)
 
 
 def _examine_store(health: Health, workspace: Workspace) -> None:
     store = workspace.store
-    health.sessions, health.messages, health.last_capture = sessions.totals(store)
+    health.sessions, health.messages, health.last_capture, health.unread_records = sessions.totals(
+        store
+    )
     health.turns_today, health.tokens_today = agents.usage_today(store)
     health.last_delivery = max((state.delivered for state in agents.every(store)), default=0)
     if state := health.agent and agents.find(store, health.agent):
         health.agent_name = state.name
-        if state.failures:
-            health.problems.append(state.problem)
+        health.problems += [
+            failure.problem for failure in failures.of_agent(store, state.id).values()
+        ]
     for left in what_is_left(workspace):
         health.pending += left.pending
         health.parked += left.parked

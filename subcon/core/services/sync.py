@@ -6,25 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from subcon.agent_ref import AgentRef, Destination
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.history import OnProgress, import_all
 from subcon.core.capture.ingest import LOCK, Captured, Source, capture
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.plugin_cursor import plugin_cursor, take_over
 from subcon.core.capture.tombstones import load_tombstones
-from subcon.core.capture.transcripts import identify
+from subcon.core.capture.transcripts import identify, started_in
 from subcon.core.delivery import batching
-from subcon.core.delivery.backlog import Left, what_is_left
+from subcon.core.delivery.backlog import Left, claim_keyless, reachable_agents, what_is_left
 from subcon.core.delivery.sender import DeliveryContext, deliver
-from subcon.core.projects import current_folder, project_name, project_of
+from subcon.core.notices import set_worker_failure
+from subcon.core.projects import Project, project_name
 from subcon.core.services.agents import find_agent
-from subcon.core.whisper.notices import report_failure
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.store import agents, outbox, sessions
 from subcon.store.database import transaction
 from subcon.store.sessions import Session
-from subcon.values import AgentRef, Destination
 
 
 class Offer(NamedTuple):
@@ -42,6 +42,7 @@ class Moved(NamedTuple):
 
 
 class Request(NamedTuple):
+    project: Project
     files: Sequence[Path] = ()
     everything: bool = False
     send: bool = False
@@ -82,11 +83,11 @@ def sync(workspace: Workspace, request: Request, dialog: Dialog) -> Report:
     else:
         report = Report(catch_up(workspace))
     if not request.dry_run:
-        report_failure(workspace.home, None)  # capture works, whatever the last worker met
+        set_worker_failure(workspace.home, None)  # capture works, whatever the last worker met
     if not request.delivers:
         return report
 
-    chosen = _capture_files(workspace, request.files, report.captured)
+    chosen = _capture_files(workspace, request, report.captured)
     if request.everything:
         chosen += [s for s in sessions.matching(workspace.store) if not workspace.excludes(s)]
     if offers := _offers(workspace, chosen):
@@ -94,25 +95,25 @@ def sync(workspace: Workspace, request: Request, dialog: Dialog) -> Report:
         _accept(workspace, offers)
     elif chosen and not any(_destination(workspace, session) for session in chosen):
         report.has_no_agent = True
+    root = _project_meant(workspace, request.project.root)
+    claim_keyless(workspace, root)
     if request.retry:
         target = find_agent(workspace.settings, request.agent) if request.agent else None
-        report.moved = _retry(workspace, target)
+        report.moved = _retry(workspace, root, target)
     if not request.dry_run:
-        _deliver_all(workspace, report, dialog)
+        _deliver_all(workspace, request.project.root, report, dialog)
     report.left = what_is_left(workspace)
     return report
 
 
-def _capture_files(
-    workspace: Workspace, paths: Sequence[Path], captured: Captured
-) -> list[Session]:
+def _capture_files(workspace: Workspace, request: Request, captured: Captured) -> list[Session]:
     found = []
     forgotten = load_tombstones(workspace.home).sessions
-    for path in paths:
-        name, folder = identify(path)
+    for path in request.files:
+        transcript = identify(path.absolute())
+        name, folder = transcript.session, started_in(transcript) or request.project.folder
         with workspace.lock(LOCK):
-            source = Source(name, path.absolute(), folder or str(current_folder()))
-            capture(workspace, [source], captured)
+            capture(workspace, [Source(transcript, folder, vouched=float("inf"))], captured)
         session = sessions.named(workspace.store, name)
         if session and not workspace.excludes(session):
             found.append(session)
@@ -148,39 +149,38 @@ def _accept(workspace: Workspace, accepted: Iterable[Offer]) -> None:
         outbox.enqueue(workspace.store, session.id, agent, destination.tools)
 
 
-def _retry(workspace: Workspace, target: AgentRef | None) -> list[Moved]:
-    """Release parked batches, and owe this project's to `target`."""
-    store, root = workspace.store, project_of(current_folder())
-    moved = []
+def _project_meant(workspace: Workspace, root: str) -> str:
+    """Outside any project, the only one that has anything pending is the one that is meant."""
+    if sessions.project_id(workspace.store, root) or Path(root, ".git").exists():
+        return root
+    pending = outbox.projects_with_pending(workspace.store)
+    return pending[0] if len(pending) == 1 else root
+
+
+def _retry(workspace: Workspace, root: str, target: AgentRef | None) -> list[Moved]:
+    """Release parked batches, and give `target` what is pending from this project alone."""
+    store, moved = workspace.store, []
     with transaction(store):
         outbox.unpark(store)
         if not target:
             return []
-        # One project's turns must never reach another's agent by way of a remedy. Outside any
-        # project, though, the only one that owes anything is the one that is meant.
-        is_project = sessions.project_id(store, root) or Path(root, ".git").exists()
-        if (
-            not is_project
-            and len(projects_with_pending := outbox.projects_with_pending(store)) == 1
-        ):
-            (root,) = projects_with_pending
-        new = agents.ensure(store, target).id
-        tools = workspace.settings.tools if target.is_letta else "off"
+        new, tools = (
+            agents.ensure(store, target).id,
+            target.with_tools(workspace.settings.tools).tools,
+        )
         for old in agents.every(store):
             if old.id != new and (count := outbox.reassign(store, old.id, new, root, tools)):
                 moved.append(Moved(project_name(root), str(old.ref), count))
     return moved
 
 
-def _deliver_all(workspace: Workspace, report: Report, dialog: Dialog) -> None:
+def _deliver_all(workspace: Workspace, root: str, report: Report, dialog: Dialog) -> None:
     def on_turn(session: str, replies: list[str]) -> None:
         report.turns += 1
         for text in replies:
             report.replies.append((session, text))
             dialog.reply(text)
 
-    chosen = choose_agent(workspace.home, workspace.settings, project_of(current_folder())).agent
-    owed = outbox.agents_with_pending(workspace.store)
-    for state in agents.every(workspace.store):
-        if state.id in owed and workspace.can_reach(state.ref):
-            deliver(workspace, state.ref, DeliveryContext(chosen, on_turn=on_turn))
+    chosen = choose_agent(workspace.home, workspace.settings, root).agent
+    for agent in reachable_agents(workspace):
+        deliver(workspace, agent, DeliveryContext(chosen, on_turn=on_turn))

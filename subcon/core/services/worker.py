@@ -4,21 +4,23 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from subcon.core import notices
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.live import catch_up
-from subcon.core.capture.transcripts import locate
+from subcon.core.delivery.backlog import claim_keyless, reachable_agents
 from subcon.core.delivery.sender import DeliveryContext, deliver
+from subcon.core.services.maintenance import maintain
 from subcon.core.sessions.state_file import all_states, remove_state
-from subcon.core.whisper.compose import KEPT_SECONDS
-from subcon.core.whisper.notices import TOLD, report_failure
-from subcon.core.workspace import Workspace, in_workspace
-from subcon.errors import StoreBusyError, SubconError
+from subcon.core.whisper.post import KEPT_SECONDS, WAITING
+from subcon.core.workspace import Workspace, open_workspace
+from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
 from subcon.files import touch
 from subcon.home import Home
 from subcon.log import log_failure, start_log
-from subcon.settings import load_settings
-from subcon.store import agents, inbox, outbox
+from subcon.settings import Settings, load_settings
+from subcon.store import inbox
 from subcon.store.database import transaction
+from subcon.store.maintenance import flag
 
 _TIDY_SECONDS = 86400
 
@@ -27,45 +29,50 @@ def work(state: str, config: str, root: str) -> None:
     home = Home(Path(state), Path(config))
     start_log(home.log)
     try:
-        in_workspace(home, load_settings(home), lambda workspace: _serve(workspace, root))
+        settings = load_settings(home)
+        try:
+            _serve(home, settings, root)
+        except StoreNotReadyError:
+            maintain(home, settings)
+            _serve(home, settings, root)
+        if flag(home.journal, "scrub").exists():
+            maintain(home, settings)
     except Exception as error:
         log_failure("The worker", error)
-        if not isinstance(error, StoreBusyError):
-            known = isinstance(error, SubconError | OSError)
-            report_failure(
-                home, str(error) if known else "The worker failed; see `subcon status --log`."
-            )
+        if not isinstance(error, StoreBusyError | StoreNotReadyError):
+            is_known = isinstance(error, SubconError | OSError)
+            problem = str(error) if is_known else "The worker failed; see `subcon status --log`."
+            notices.set_worker_failure(home, problem)
     else:
-        report_failure(home, None)
+        notices.set_worker_failure(home, None)
 
 
-def _serve(workspace: Workspace, root: str) -> None:
-    catch_up(workspace, root)
-    chosen = choose_agent(workspace.home, workspace.settings, root).agent
-    owed = outbox.agents_with_pending(workspace.store, root)
-    # The present agent goes first, so that a failing former one cannot hold it up.
-    former = (s.ref for s in agents.every(workspace.store) if s.id in owed and s.ref != chosen)
-    for agent in (*filter(None, [chosen]), *former):
-        if workspace.can_reach(agent):
+def _serve(home: Home, settings: Settings, root: str) -> None:
+    with open_workspace(home, settings) as workspace:
+        catch_up(workspace, root)
+        claim_keyless(workspace, root)
+        chosen = choose_agent(home, settings, root).agent
+        # The present agent goes first, so that a failing former one cannot hold it up.
+        for agent in dict.fromkeys([*filter(None, [chosen]), *reachable_agents(workspace, root)]):
             deliver(workspace, agent, DeliveryContext(chosen, root))
-    _tidy(workspace)
+        _tidy(workspace)
 
 
 def _tidy(workspace: Workspace) -> None:
     """Once a day, drop what is kept for sessions that are long over."""
     home, now = workspace.home, time.time()
     stamp = home.state / "tidied"
-    if stamp.exists() and now - stamp.stat().st_mtime < _TIDY_SECONDS:
+    if stamp.exists() and abs(now - stamp.stat().st_mtime) < _TIDY_SECONDS:
         return
     touch(stamp)
     stamp.touch()
     with transaction(workspace.store):
         inbox.expire(workspace.store, now - KEPT_SECONDS)
         for state in all_states(home):
-            if now - state.time > KEPT_SECONDS and not locate(Path(state.transcript)):
+            if now - state.time > KEPT_SECONDS and not state.locate():
                 inbox.drop_shown(workspace.store, state.session)
                 remove_state(home, state.session)
-    for file in (*(home.state / TOLD).glob("*"), *(home.state / "waiting").glob("*")):
+    for file in (*notices.expiring_files(home), *(home.state / WAITING).glob("*")):
         with suppress(FileNotFoundError):
             if now - file.stat().st_mtime > KEPT_SECONDS:
                 file.unlink()

@@ -1,6 +1,6 @@
-"""The ranges of a transcript that were written while subcon was off, or its project excluded.
+"""The parts of a transcript that were written while subcon was off, or its project excluded.
 
-Hooks record only where a range starts and ends. The worker turns that into tombstones.
+Hooks record only where a range starts and ends. The worker turns that into tombstones later.
 """
 
 import json
@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.errors import SubconError
 from subcon.files import write_atomic
 from subcon.home import Home
@@ -18,58 +19,68 @@ _FOLDER = "off"
 
 class PausedRange(NamedTuple):
     session: str
-    transcript: str
+    transcript: str  # empty if it has to be looked for
     start: Anchor
     start_time: float
     by_clock: bool = False  # the start of the file is a copy of older turns, which were not off
     end: Anchor | None = None
     end_time: float | None = None
+    client: str = DEFAULT_CLIENT.name
 
 
 def begin_range(
-    home: Home, session: str, transcript: Path, since: tuple[int, float] | None, *, is_fork: bool
+    home: Home,
+    client: str,
+    session: str,
+    transcript: Path | None,
+    since: tuple[int, float] | None,
+    *,
+    is_fork: bool,
 ) -> None:
-    """Mark a session as off: from now, or `since` an earlier offset and time."""
-    ranges = _load(home.session_file(_FOLDER, session))
+    """Pause a session: from now, or `since` an earlier offset and time."""
+    ranges = ranges_of(home, session)
     if ranges and ranges[-1].end is None:
-        if ranges[-1].transcript != str(transcript):
-            _save(home, ranges, transcript)
+        if transcript and ranges[-1].transcript != str(transcript):
+            save_ranges(home, ranges, transcript)
         return
     start, start_time = anchor_at_end(transcript), time.time()
-    if since and start.offset:
+    if since and transcript and start.offset:
         with transcript.open("rb") as file:
             start, start_time = anchor_at(file, min(since[0], start.offset)), since[1]
-    begun = PausedRange(session, str(transcript), start, start_time, is_fork and not start.offset)
-    _save(home, [*ranges, begun], transcript)
+    begun = PausedRange(session, "", start, start_time, is_fork and not start.offset, client=client)
+    save_ranges(home, [*ranges, begun], transcript)
 
 
-def end_range(home: Home, session: str, transcript: Path) -> None:
-    ranges = _load(home.session_file(_FOLDER, session))
+def end_range(home: Home, session: str, transcript: Path | None) -> None:
+    ranges = ranges_of(home, session)
     if ranges and ranges[-1].end is None:
         ranges[-1] = ranges[-1]._replace(end=anchor_at_end(transcript), end_time=time.time())
-        _save(home, ranges, transcript)
+        save_ranges(home, ranges, transcript)
 
 
 def open_range(home: Home, session: str) -> PausedRange | None:
-    return next((s for s in _load(home.session_file(_FOLDER, session)) if s.end is None), None)
+    return next((paused for paused in ranges_of(home, session) if paused.end is None), None)
 
 
 def all_ranges(home: Home) -> list[PausedRange]:
-    return [paused for file in (home.state / _FOLDER).glob("[!.]*") for paused in _load(file)]
+    return [paused for session in paused_sessions(home) for paused in ranges_of(home, session)]
 
 
-def _save(home: Home, ranges: list[PausedRange], transcript: Path) -> None:
-    moved = [paused._replace(transcript=str(transcript)) for paused in ranges]
+def paused_sessions(home: Home) -> list[str]:
+    return list(home.session_files(_FOLDER))
+
+
+def save_ranges(home: Home, ranges: list[PausedRange], transcript: Path | None) -> None:
+    moved = [paused._replace(transcript=str(transcript or "")) for paused in ranges]
     write_atomic(home.session_file(_FOLDER, ranges[0].session), json.dumps(moved).encode())
 
 
-def _load(file: Path) -> list[PausedRange]:
+def ranges_of(home: Home, session: str) -> list[PausedRange]:
+    file = home.session_file(_FOLDER, session)
     try:
-        return [
-            PausedRange(session, path, Anchor(*start), began, by_clock, end and Anchor(*end), ended)
-            for session, path, start, began, by_clock, end, ended in json.loads(file.read_bytes())
-        ]
-    except FileNotFoundError:
+        ranges = [PausedRange(*fields) for fields in json.loads(file.read_bytes())]
+        return [r._replace(start=Anchor(*r.start), end=r.end and Anchor(*r.end)) for r in ranges]
+    except (FileNotFoundError, NotADirectoryError):
         return []
     except (ValueError, TypeError):
         raise SubconError(

@@ -4,9 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from subcon.home import Home
-
-LAUNCHER = Path(__file__).absolute().parents[2] / "__main__.py"
+from subcon.home import LAUNCHER, Home
 
 
 def start_worker(home: Home, root: str) -> None:

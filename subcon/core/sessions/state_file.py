@@ -1,35 +1,36 @@
 """What the latest hook of each session saw.
 
-A state is a small file and not a row, so that a hook can leave one while the store is locked,
-damaged or missing. It holds no text from the session.
+It is a small file and not a row, so that a hook can leave one while the store is locked, damaged or
+missing. It holds no text from the session.
 """
 
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from subcon.files import write_atomic
+from subcon.agent_ref import AgentRef, Destination, from_format_1
+from subcon.clients.base import HookPoint
+from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
+from subcon.files import touch, write_atomic
 from subcon.home import Home
-from subcon.values import AgentRef, Destination
 
-# "open" and "prompt" come before a turn, the others during or after one.
-Phase = Literal["open", "prompt", "compact", "stop", "end"]
-
-_FOLDER = "sessions"
+_FOLDER, _MISSED = "sessions", "missed"
 
 
 class SessionState(NamedTuple):
     session: str
-    transcript: str
-    folder: str  # where Claude Code was started
+    client: str
+    transcript: str  # empty if no hook has named one
+    folder: str  # where the client was started
     root: str
-    phase: Phase
+    point: HookPoint
     time: float
     opened: float  # when the session was last started or resumed
     size: int  # of the transcript, at `time`
-    client: int  # Claude Code's process id, or 0
+    pid: int  # the client's, or 0
     stopped: float  # when the last turn ended, or 0 if another has begun
     reply: int  # fingerprint of the reply that ended it
     destination: Destination | None
@@ -37,14 +38,18 @@ class SessionState(NamedTuple):
 
     @property
     def before_turn(self) -> bool:
-        return self.phase in ("open", "prompt")
+        return self.point in ("start", "prompt")
+
+    def locate(self) -> Path | None:
+        last_seen = Path(self.transcript) if self.transcript else None
+        return CLIENTS[self.client].locate(self.session, last_seen)
 
     def client_is_alive(self) -> bool:
         """False if that is unknown. On Windows, signal 0 is not a question but a Ctrl-C."""
-        if self.client <= 0 or self.phase == "end" or sys.platform == "win32":
+        if self.pid <= 0 or self.point == "end" or sys.platform == "win32":
             return False
         try:
-            os.kill(self.client, 0)
+            os.kill(self.pid, 0)
         except (OSError, OverflowError):
             return False
         return True
@@ -69,12 +74,33 @@ def remove_state(home: Home, session: str) -> None:
     home.session_file(_FOLDER, session).unlink(missing_ok=True)
 
 
+def mark_missed(home: Home, session: str) -> None:
+    """For when the state cannot be written. A full disk still has room for an empty file."""
+    with suppress(OSError):
+        touch(home.session_file(_MISSED, session))
+
+
+def missed_sessions(home: Home) -> dict[str, Path]:
+    """Each with the file that marks it."""
+    return home.session_files(_MISSED)
+
+
 def _load(path: Path) -> SessionState | None:
     try:
-        state = SessionState(**json.loads(path.read_bytes()))
+        fields = json.loads(path.read_bytes())
+        state = SessionState(**(_from_format_1(**fields) if "phase" in fields else fields))
     except (OSError, ValueError, TypeError):
         return None  # gone, or emptied by a power cut; the session's next hook writes another
     if state.destination is None:
         return state
     agent, tools = state.destination
     return state._replace(destination=Destination(AgentRef(*agent), tools))
+
+
+def _from_format_1(phase: str, client: int, destination: Any, **rest: object) -> dict[str, Any]:
+    return rest | {
+        "point": {"open": "start", "compact": "compacting"}.get(phase, phase),
+        "client": DEFAULT_CLIENT.name,
+        "pid": client,
+        "destination": destination and (from_format_1(*destination[0]), destination[1]),
+    }

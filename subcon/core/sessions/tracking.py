@@ -2,86 +2,83 @@
 
 import time
 from pathlib import Path
-from typing import NamedTuple
 
-from subcon.core.agent_choice import choose_agent
-from subcon.core.projects import is_excluded, project_of
+from subcon.clients.base import Client, HookEvent, HookPoint
+from subcon.core.agent_choice import Choice
+from subcon.core.projects import Project
 from subcon.core.sessions import paused_ranges
-from subcon.core.sessions.state_file import Phase, SessionState, read_state, write_state
-from subcon.home import Home, claude_config_dir
+from subcon.core.sessions.state_file import SessionState, read_state, write_state
+from subcon.home import Home
 from subcon.settings import Settings
 from subcon.transcript.anchor import fingerprint
 
 
-class Sighting(NamedTuple):
-    """What a hook knows of its session."""
-
-    session: str
-    transcript: Path | None
-    folder: Path
-    phase: Phase
-    is_fork: bool
-    client: int
-    last_reply: str
+def is_paused(settings: Settings, project: Project) -> bool:
+    return settings.mode == "off" or project.is_excluded(settings.exclude)
 
 
-def is_paused(settings: Settings, folder: Path, root: str) -> bool:
-    return settings.mode == "off" or is_excluded(settings.exclude, str(folder), root)
-
-
-def track(home: Home, settings: Settings, seen: Sighting) -> SessionState | None:
-    """SessionState the session, or return None if subcon is to leave it alone."""
-    root = project_of(seen.folder)
-    previous = read_state(home, seen.session)
-    transcript = seen.transcript or _known_transcript(home, seen.session, previous)
-    if is_paused(settings, seen.folder, root):
-        since = _off_since(seen.phase, previous)
-        paused_ranges.begin_range(home, seen.session, transcript, since, is_fork=seen.is_fork)
-        return None
+def track(
+    home: Home,
+    settings: Settings,
+    client: Client,
+    event: HookEvent,
+    project: Project,
+    choice: Choice,
+) -> bool:
+    """Record the session's state. Returns False if subcon is to leave it alone."""
+    previous = read_state(home, event.session)
+    transcript = event.transcript or _known_transcript(home, client, event.session, previous)
+    if is_paused(settings, project):
+        since = _off_since(event.point, previous)
+        paused_ranges.begin_range(
+            home, client.name, event.session, transcript, since, is_fork=event.is_fork
+        )
+        return False
     if not settings.unreadable:
-        paused_ranges.end_range(home, seen.session, transcript)
-        destination = choose_agent(home, settings, root).destination(settings)
-        letta_home = settings.letta_home
-    elif paused_ranges.open_range(home, seen.session):
-        return None
-    else:  # the session goes on as it was last noted
+        paused_ranges.end_range(home, event.session, transcript)
+        destination, letta_home = choice.destination(settings), settings.letta_home
+    elif paused_ranges.open_range(home, event.session):
+        return False
+    else:  # the session goes on as it was last seen
         destination = previous.destination if previous else None
         letta_home = previous.letta_home if previous else None
 
     now = time.time()
-    stopped, reply = (now, fingerprint(seen.last_reply)) if seen.phase == "stop" else (0.0, 0)
-    if seen.phase == "end" and previous:
+    stopped, reply = (now, fingerprint(event.last_reply)) if event.point == "stop" else (0.0, 0)
+    if event.point == "end" and previous:
         stopped, reply = previous.stopped, previous.reply  # that reply may still be on its way
     state = SessionState(
-        session=seen.session,
-        transcript=str(transcript),
-        folder=str(seen.folder),
-        root=root,
-        phase=seen.phase,
+        session=event.session,
+        client=client.name,
+        transcript=str(transcript or ""),
+        folder=project.folder,
+        root=project.root,
+        point=event.point,
         time=now,
-        opened=previous.opened if previous and seen.phase != "open" else now,
-        size=transcript.stat().st_size if transcript.is_file() else 0,
-        client=seen.client,
+        opened=previous.opened if previous and event.point != "start" else now,
+        size=transcript.stat().st_size if transcript and transcript.is_file() else 0,
+        pid=event.pid,
         stopped=stopped,
         reply=reply,
         destination=destination,
         letta_home=letta_home,
     )
     write_state(home, state)
-    return state
+    return True
 
 
-def _known_transcript(home: Home, session: str, previous: SessionState | None) -> Path:
-    """For a payload that names none. The last resort is a path that `locate` searches around."""
+def _known_transcript(
+    home: Home, client: Client, session: str, previous: SessionState | None
+) -> Path | None:
+    """For a payload that names none."""
     known = paused_ranges.open_range(home, session) or previous
-    name = f"{session}.jsonl" if Path(session).name == session else "unknown"
-    return Path(known.transcript) if known else claude_config_dir() / "projects" / "-" / name
+    return Path(known.transcript) if known and known.transcript else client.locate(session, None)
 
 
-def _off_since(phase: Phase, previous: SessionState | None) -> tuple[int, float] | None:
+def _off_since(point: HookPoint, previous: SessionState | None) -> tuple[int, float] | None:
     """The offset and time from which a session has been off, if that is earlier than now."""
-    is_mid_turn = phase == "prompt" and previous and previous.phase == "prompt"
-    if phase in ("open", "prompt") and not is_mid_turn:
+    is_mid_turn = point == "prompt" and previous and previous.point == "prompt"
+    if point in ("start", "prompt") and not is_mid_turn:
         return None
     # The mode was changed at some point in the last turn, so all of that turn counts as off.
     return (previous.size, previous.time) if previous else (0, 0.0)

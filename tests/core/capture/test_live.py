@@ -5,6 +5,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.transcript import reader
 from tests.support.peer import messages_in
 
@@ -153,7 +154,7 @@ def test_a_line_over_the_limit_is_refused_alone(user, monkeypatch):
     monkeypatch.setattr(reader, "MAX_LINE_BYTES", 1000)
     session = user.past_session("before", "x" * 5000, "after")
     with session.transcript.open("rb") as file:
-        reading = reader.Reader(file)
+        reading = DEFAULT_CLIENT.reader(file)
         texts = [message.text for chunk in reading.chunks() for message in chunk]
 
     assert (texts, reading.oversized) == (["before", "after"], 1)

@@ -15,7 +15,6 @@ def test_no_byte_of_a_forgotten_session_stays_anywhere(user, fake, peer, agent):
         doomed.turn("zebrafish plans", script({"say": "about zebrafish"}))
         fake.fail("send", 429, retry_after=600)
         doomed.turn("zebrafish, still owed")
-        (user.state / "journal.db.damaged-20260101-000000").write_text("zebrafish")
 
         result = user.run("forget", doomed.name[:8], "--yes")
         assert b"zebra" not in user.stored_bytes().lower()

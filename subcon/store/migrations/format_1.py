@@ -1,10 +1,10 @@
-"""The store's tables, as an ordered list of migrations.
+"""The first released format. It is never edited."""
 
-`PRAGMA user_version` counts the steps that a store has had. A released step is never edited:
-a change is a new step at the end.
-"""
+from sqlite3 import Connection
 
-_INITIAL = """
+from subcon.store.migrations.script import run_script
+
+_TABLES = """
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY,
     root TEXT NOT NULL UNIQUE
@@ -182,4 +182,6 @@ CREATE TABLE off_progress (
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_INITIAL,)
+
+def upgrade(store: Connection) -> None:
+    run_script(store, _TABLES)

@@ -1,17 +1,17 @@
 """subcon's entries in Claude Code's settings.json. Everyone else's are left as they are."""
 
 import copy
+import json
 import os
 import re
 import shlex
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
-from subcon.core.sessions.start_worker import LAUNCHER
+from subcon.clients.base import OFF_NOTICE, Change
 from subcon.errors import SubconError
 from subcon.files import back_up, read_json_object, write_json
-from subcon.home import Home, claude_config_dir
+from subcon.home import LAUNCHER, Home, claude_config_dir
 from subcon.locks import locked
 
 EVENTS = {
@@ -29,12 +29,6 @@ _OURS = re.compile(
 )
 
 
-class Change(NamedTuple):
-    settings_file: Path
-    changed: bool
-    backup: Path | None
-
-
 def settings_file() -> Path:
     return claude_config_dir() / "settings.json"
 
@@ -47,19 +41,30 @@ def hook_arguments(home: Home, event: str) -> list[str]:
 
 def hook_command(home: Home, event: str) -> str:
     # Python exits 2 if subcon has been removed, and that would block every prompt and tool.
-    return f"{shlex.join(hook_arguments(home, event))} || true"
+    fallback = _say_why(home) if event in ("SessionStart", "UserPromptSubmit") else "true"
+    return f"{shlex.join(hook_arguments(home, event))} || {fallback}"
 
 
-def install_hooks(home: Home) -> Change:
+def _say_why(home: Home) -> str:
+    """Shell that tells the user that subcon did not start, and the transcript if it was off."""
+    broken = "The hooks cannot start, so nothing is captured. Run `subcon install` again."
+    off, on = (
+        shlex.quote(json.dumps({"systemMessage": f"subcon: {text}"}))
+        for text in (f"{OFF_NOTICE} {broken}", broken)
+    )
+    is_off = ["grep", "-qisE", '^ *off *$|"mode" *: *"off"', "-", home.config_file.as_posix()]
+    return f'{{ echo "$LETTA_MODE" | {shlex.join(is_off)} && echo {off} || echo {on}; }}'
+
+
+def install(home: Home) -> Change:
     return _rewrite(home, {event: hook_command(home, event) for event in EVENTS})
 
 
-def uninstall_hooks(home: Home) -> Change:
+def uninstall(home: Home) -> Change:
     return _rewrite(home, {})
 
 
-def hook_problem() -> str | None:
-    """Why the hooks will not run, if they will not."""
+def problem() -> str | None:
     settings = read_json_object(settings_file())
     commands = {
         event: hook["command"]
@@ -95,7 +100,11 @@ def _rewrite(home: Home, commands: dict[str, str]) -> Change:
             del after["hooks"]
         if after == before:
             return Change(file, False, None)
-        backup = back_up(file) if file.exists() else None
+        # A backup beside a linked file could be committed with the dotfiles, keys and all.
+        is_linked = file != settings_file()
+        backup = (
+            back_up(file, home.backups if is_linked else file.parent) if file.exists() else None
+        )
         write_json(file, after)
     return Change(file, True, backup)
 

@@ -1,0 +1,72 @@
+"""What subcon needs from a coding client. Nothing past this interface knows a client's formats."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple, Protocol
+
+from subcon.home import Home
+
+if TYPE_CHECKING:
+    from subcon.transcript.reader import Cursor, Reader
+
+HookPoint = Literal["start", "prompt", "tool", "compacting", "compacted", "stop", "end"]
+
+# A hook that cannot record that its turn is off says so, and the transcript becomes the record.
+OFF_NOTICE = "This turn is off the record, and no later import will store it."
+
+
+class HookEvent(NamedTuple):
+    point: HookPoint
+    session: str
+    folder: Path  # where the client was started
+    transcript: Path | None = None
+    prompt: str = ""  # empty unless a person wrote it
+    last_reply: str = ""
+    is_fork: bool = False
+    pid: int = 0  # the client's, if known
+
+
+class Change(NamedTuple):
+    settings_file: Path
+    changed: bool
+    backup: Path | None
+
+
+class Installer(Protocol):
+    """subcon's entries in a client's settings."""
+
+    def install(self, home: Home) -> Change: ...
+
+    def uninstall(self, home: Home) -> Change: ...
+
+    def problem(self) -> str | None:
+        """Why the hooks will not run, if they will not."""
+
+
+class Client(Protocol):
+    """Hooks load a client, so its `reader` and `installer` are imported only when they are used."""
+
+    name: str  # in the store
+    output_limit: int
+
+    def hook_event(self, command: str, payload: bytes) -> HookEvent | None:
+        """None if the payload names no session, or is a subagent's."""
+
+    def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
+        """What the hook prints. `context` is for the model, and `notices` are for the user."""
+
+    def output_size(self, text: str) -> int:
+        """In the units of `output_limit`."""
+
+    def transcripts(self) -> Iterator[tuple[str, Path]]:
+        """Every main session on disk, with its transcript."""
+
+    def locate(self, session: str, last_seen: Path | None) -> Path | None:
+        """A session's transcript, which may have moved."""
+
+    def session_in_name(self, path: Path) -> str | None:
+        """The session that a file is named for, unless it has been renamed."""
+
+    def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader": ...
+
+    def installer(self) -> Installer: ...

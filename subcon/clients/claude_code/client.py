@@ -1,0 +1,109 @@
+"""Claude Code: its hook protocol, and where it keeps transcripts."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from subcon.clients.base import HookEvent, HookPoint, Installer
+from subcon.clients.claude_code.texts import said_as_user
+from subcon.home import claude_config_dir
+from subcon.markup import clean, one_line, utf16_length
+
+if TYPE_CHECKING:
+    from subcon.transcript.reader import Cursor, Reader
+
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
+_LONGEST_SESSION_ID = 100  # in bytes; twice that must fit in a file name
+_POINTS: dict[str, HookPoint] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "tool",
+    "PreCompact": "compacting",
+    "Stop": "stop",
+    "StopFailure": "stop",
+    "SessionEnd": "end",
+}
+_EVENTS = {point: event for event, point in _POINTS.items()} | {"compacted": "SessionStart"}
+_DEFAULT_EVENTS = {"start-session": "SessionStart", "sync": "Stop", "whisper": "UserPromptSubmit"}
+
+
+class ClaudeCode:
+    name = "claude-code"
+    output_limit = 9900  # past 10,000, it keeps only the first 2,000
+
+    def hook_event(self, command: str, payload: bytes) -> HookEvent | None:
+        try:
+            fields = json.loads(payload.decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            return None
+
+        def text(name: str) -> str:
+            value = fields.get(name) if isinstance(fields, dict) else None
+            return value if isinstance(value, str) else ""
+
+        session, path, pid = text("session_id"), text("transcript_path"), os.getenv("CLAUDE_PID")
+        is_named = clean(session) == session and 0 < len(session.encode()) <= _LONGEST_SESSION_ID
+        point = _POINTS.get(text("hook_event_name") or _DEFAULT_EVENTS[command])
+        if not (is_named and point) or text("agent_id"):
+            return None
+        said = said_as_user(text("prompt"))
+        return HookEvent(
+            point="compacted" if text("source") == "compact" else point,
+            session=session,
+            # `cwd` follows the model's `cd`, so it is only the fallback.
+            folder=Path(os.environ.get(PROJECT_VARIABLE) or text("cwd")).absolute(),
+            transcript=Path(path).expanduser().absolute() if path else None,
+            prompt="".join(part.text for part in said if part.kind in ("prompt", "plan")),
+            last_reply=text("last_assistant_message"),
+            is_fork=text("source") == "fork",
+            pid=int(pid) if pid and pid.isdecimal() else 0,
+        )
+
+    def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
+        output: dict[str, object] = {}
+        if context:
+            specific = {"hookEventName": _EVENTS[point], "additionalContext": context}
+            output["hookSpecificOutput"] = specific
+        if notices:
+            output["systemMessage"] = one_line(f"subcon: {' | '.join(notices)}", 800)
+        return json.dumps(output) + "\n" if output else ""  # ASCII, so the locale cannot matter
+
+    def output_size(self, text: str) -> int:
+        return utf16_length(text)
+
+    def transcripts(self) -> Iterator[tuple[str, Path]]:
+        for path in (claude_config_dir() / "projects").glob("*/*.jsonl"):
+            # Older versions keep subagents' transcripts beside the session's.
+            if not path.name.startswith("agent-"):
+                yield path.stem, path
+
+    def locate(self, session: str, last_seen: Path | None) -> Path | None:
+        if last_seen and last_seen.is_file():
+            return last_seen
+        # Entering a worktree moves a transcript to another project's folder.
+        projects = last_seen.parent.parent if last_seen else claude_config_dir() / "projects"
+        if projects.name == "projects" and Path(session).name == session:
+            with suppress(OSError), os.scandir(projects) as folders:
+                for folder in folders:
+                    if os.path.isfile(moved := os.path.join(folder, f"{session}.jsonl")):
+                        return Path(moved)
+        return None
+
+    def session_in_name(self, path: Path) -> str | None:
+        is_uuid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", path.stem)
+        return path.stem if is_uuid else None
+
+    def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader":
+        from subcon.clients.claude_code.parser import TranscriptParser
+        from subcon.transcript.reader import Reader
+
+        return Reader(file, TranscriptParser, cursor)
+
+    def installer(self) -> Installer:
+        from subcon.clients.claude_code import settings_file
+
+        return settings_file

@@ -1,0 +1,28 @@
+"""Adding subcon to a client."""
+
+import time
+from typing import NamedTuple
+
+from subcon.agent_ref import AgentRef
+from subcon.clients.base import Change, Client
+from subcon.core.agent_choice import choose_agent
+from subcon.core.capture import coverage
+from subcon.core.projects import Project
+from subcon.core.whisper.problems import setup_problems
+from subcon.core.workspace import Workspace
+from subcon.redaction.kingfisher import scanner
+
+
+class Installed(NamedTuple):
+    change: Change
+    agent: AgentRef | None
+    problems: list[str]
+
+
+def install(workspace: Workspace, client: Client, project: Project) -> Installed:
+    home, settings = workspace.home, workspace.settings
+    scanner()  # fails now if it is going to, and spares the first turn the compiling
+    change = client.installer().install(home)
+    coverage.record(home, "installed", time.time())
+    choice = choose_agent(home, settings, project.root)
+    return Installed(change, choice.agent, setup_problems(home, settings, choice, project))

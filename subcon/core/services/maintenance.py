@@ -1,0 +1,80 @@
+"""Bringing the store into a fit state: repaired, upgraded, and rid of what has been forgotten.
+
+Any command and the worker do this when they find it needed. A hook never does.
+"""
+
+import logging
+from contextlib import suppress
+
+from subcon.core import notices
+from subcon.core.capture import coverage
+from subcon.core.capture.history import OnProgress
+from subcon.core.capture.ingest import LOCK
+from subcon.core.capture.rebuild import refill
+from subcon.core.capture.reread import reread
+from subcon.core.services.erasure import MAINTENANCE_LOCK, finish_erasures
+from subcon.core.workspace import Workspace
+from subcon.errors import StoreNotReadyError
+from subcon.files import touch
+from subcon.home import Home
+from subcon.locks import locked
+from subcon.settings import Settings
+from subcon.store import erase, sessions
+from subcon.store.database import upgraded_store
+from subcon.store.maintenance import flag
+from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
+
+log = logging.getLogger(__name__)
+
+
+def maintain(
+    home: Home, settings: Settings, on_progress: OnProgress = lambda done, total: None
+) -> list[str]:
+    """Do every chore that is due. Returns what the user should hear of it."""
+    news: list[str] = []
+    with locked(home.lock_file(MAINTENANCE_LOCK)), locked(home.lock_file(LOCK)):
+        with suppress(StoreNotReadyError):  # a chore may be the first to meet some damage
+            _do_chores(home, settings, on_progress, news)
+            return news
+        _do_chores(home, settings, on_progress, news)
+    return news
+
+
+def _do_chores(home: Home, settings: Settings, on_progress: OnProgress, news: list[str]) -> None:
+    path = home.journal
+    set_aside_if_damaged(path)
+    salvaged = salvage_if_set_aside(path)
+    with upgraded_store(path) as store:
+        workspace = Workspace(home, settings, store)
+        finish_erasures(workspace)
+        if flag(path, "reread").exists():
+            if "format 1" in sessions.to_reread(store).values():
+                coverage.infer(home, settings, sessions.stamps(store))
+                notices.adopt_format_1(home)
+                touch(flag(path, "scrub"))  # of subcon's own output, and of secrets found only now
+            reread(workspace, on_progress)
+            flag(path, "reread").unlink()
+        if flag(path, "refill").exists():
+            refilled = refill(workspace) if not salvaged or salvaged.lost_sessions else 0
+            news.append(_account_of(salvaged, refilled))
+            log.warning("%s", news[-1])
+            notices.post(home, news[-1])
+            flag(path, "refill").unlink()
+        if flag(path, "scrub").exists():
+            erase.scrub(store)
+            flag(path, "scrub").unlink()
+
+
+def _account_of(salvaged: Salvaged | None, refilled: int) -> str:
+    if not salvaged:
+        return (
+            f"The store was missing, so it was rebuilt from {refilled} transcripts. They count as"
+            " history, so turns that were still pending will not be sent."
+        )
+    if not salvaged.set_aside:
+        return "The store's index was damaged, and has been rebuilt. Nothing was lost."
+    return (
+        f"The store was damaged, and has been rebuilt. Some of this could not be read:"
+        f" {', '.join(salvaged.lost)}. The rest is saved, with whatever the transcripts still hold."
+        f" The damaged file is kept as {salvaged.set_aside}."
+    )

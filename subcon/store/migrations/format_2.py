@@ -1,0 +1,87 @@
+"""From format 1 to format 2.
+
+This changes the tables. It leaves every session marked for `core.capture.reread`, which restates
+the messages and builds the index.
+"""
+
+import json
+from sqlite3 import Connection
+
+from subcon.agent_ref import from_format_1
+from subcon.store.migrations.script import run_script
+
+_TABLES = """
+CREATE TABLE new_agents (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    server TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    account TEXT NOT NULL,                  -- a fingerprint of its key
+    name TEXT NOT NULL DEFAULT '',
+    refreshed REAL NOT NULL DEFAULT 0,      -- when its blocks were last copied
+    delivered REAL NOT NULL DEFAULT 0,
+    key_refused INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (kind, server, agent, account)
+);
+
+DROP TABLE setbacks;
+CREATE TABLE failures (
+    agent INTEGER NOT NULL REFERENCES agents,
+    session INTEGER REFERENCES sessions ON DELETE CASCADE,  -- null for the agent as a whole
+    tries INTEGER NOT NULL,
+    time REAL NOT NULL,
+    retry_after REAL NOT NULL,
+    problem TEXT NOT NULL,
+    lasting INTEGER NOT NULL
+);
+CREATE UNIQUE INDEX failures_by_session ON failures (agent, coalesce(session, 0));
+
+ALTER TABLE attachments RENAME TO bindings;
+DELETE FROM inbox WHERE kind = 'notice';
+
+-- How far each paused range has been turned into tombstones. They are all read again, since more
+-- kinds of entry are captured now.
+DROP TABLE off_progress;
+CREATE TABLE pause_progress (
+    pause TEXT PRIMARY KEY,
+    stamp TEXT NOT NULL,
+    cursor BLOB NOT NULL
+);
+
+ALTER TABLE sessions RENAME COLUMN tainted TO has_hidden;
+ALTER TABLE sessions ADD COLUMN client TEXT NOT NULL DEFAULT 'claude-code';
+ALTER TABLE sessions ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN attended INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN title_rank INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN reread TEXT;
+UPDATE sessions SET title = '', attended = 1, reread = 'format 1';
+
+ALTER TABLE transcripts ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
+
+-- Files and commits are one to a line.
+ALTER TABLE messages ADD COLUMN call TEXT NOT NULL DEFAULT '';
+ALTER TABLE messages ADD COLUMN files TEXT NOT NULL DEFAULT '';
+ALTER TABLE messages ADD COLUMN commits TEXT NOT NULL DEFAULT '';
+ALTER TABLE messages ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+ALTER TABLE messages ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+"""
+
+
+def upgrade(store: Connection) -> None:
+    run_script(store, _TABLES)
+    agents = store.execute("SELECT id, server, agent, name, refreshed, delivered FROM agents")
+    store.executemany(
+        "INSERT INTO new_agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
+        [(id, *from_format_1(server, agent), *rest) for id, server, agent, *rest in agents],
+    )
+    run_script(store, "DROP TABLE agents;\nALTER TABLE new_agents RENAME TO agents")
+    cursors = store.execute("SELECT cursor, session FROM transcripts")
+    store.executemany(
+        "UPDATE transcripts SET cursor = ? WHERE session = ?",
+        [(_cursor(json.loads(cursor)), session) for cursor, session in cursors],
+    )
+
+
+def _cursor(old: dict[str, object]) -> bytes:
+    facts = {"folders": old["folders"]}
+    return json.dumps({"anchor": old["anchor"], "parsed": old["parsed"], "facts": facts}).encode()

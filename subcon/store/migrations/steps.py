@@ -1,0 +1,12 @@
+"""The store's formats, as an ordered list of steps.
+
+`PRAGMA user_version` counts the steps that a store has had. Each runs in one transaction. A
+released step is never edited: a change is a new step at the end.
+"""
+
+from collections.abc import Callable
+from sqlite3 import Connection
+
+from subcon.store.migrations import format_1, format_2
+
+STEPS: tuple[Callable[[Connection], None], ...] = (format_1.upgrade, format_2.upgrade)

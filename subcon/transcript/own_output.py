@@ -1,0 +1,26 @@
+"""Knowing subcon's own output, which quotes other sessions and must not be stored in this one."""
+
+import re
+
+LEFT_OUT = "[subcon's own output is left out]"
+
+_RUN = (
+    r"""(?:^|[\s;&|(`'"/\\!])subcon(?:\.exe|/__main__\.py)?['"]?\s+"""
+    r"(search|recall|sessions|inspect|whisper|start-session|forget|agents|sync|status|export)\b"
+)
+# For output that comes back some other way, as from a file that it was written to.
+_TAGS = ("<claude_code_session_update>\n", '<message role="user">\n', '<excerpt session="')
+_HIT = re.compile(r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-")
+
+
+def own_command(command: str) -> str | None:
+    """If a shell command runs subcon: which command, without the words that it was given."""
+    run = "subcon" in command and re.search(_RUN, command)
+    return f"subcon {run[1]}" if run else None
+
+
+def is_own_output(text: str) -> bool:
+    start = text[:2000]
+    if '"excerpt": "' in start and '"session_id": "' in start:
+        return True
+    return any(tag in start for tag in _TAGS) or _HIT.search(start) is not None
