@@ -139,7 +139,7 @@ def test_the_hooks_that_were_installed_leave_the_upgrade_to_the_worker(user, pee
         "pending without a transcript",
         "still pending",
     ]
-    assert "coupon" in user.session().start().context
+    assert "Last asked: after the upgrade" in user.session().start().context
     assert user.status()["problems"] == []
 
 
