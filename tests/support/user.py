@@ -102,6 +102,12 @@ class User:
             session.write("assistant" if number % 2 else "user", text, date=date)
         return session
 
+    def add_reported(self, case):
+        """The transcripts of a case in `samples/reported`, as if they were this user's."""
+        for file in sorted((SAMPLES / "reported" / case).glob("*.jsonl")):
+            text = file.read_text("utf-8").replace("/home/dev", str(self.folder))
+            self.session(file.stem).transcript.write_text(text, "utf-8")
+
     def hook_command(self, event):
         return hook_command(Home(self.state, self.state), event)
 

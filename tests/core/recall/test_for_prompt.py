@@ -1,5 +1,4 @@
 import random
-import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -114,62 +113,9 @@ def test_recall_can_be_turned_off(user):
     assert user.session().prompt(RELATED).raw == ""
 
 
-def test_the_briefing_says_where_the_last_sessions_left_off(user):
-    user.past_session("Older work", "Shipped.", date="2026-01-01")
-    last = user.past_session("Add a CSV export")
-    last.use_tool("Write", {"file_path": str(user.project / "export.py")})
-    last.use_tool("Edit", {"file_path": str(user.project / "refused.py")}, is_error=True)
-    todos = [
-        {"content": "Write it", "status": "completed"},
-        {"content": "Quote commas", "status": "pending"},
-    ]
-    last.use_tool("TodoWrite", {"todos": todos})
-    last.write("user", "[Request interrupted by user]")
-    user.run("sync", "--all")
-    session = user.session()
-
-    for source in ("startup", "compact"):
-        briefing = ElementTree.fromstring(f"<all>{session.start(source).context}</all>")[0]
-        assert [recap.text.strip().split("\n") for recap in briefing] == [
-            [
-                "About: Add a CSV export",
-                "Changed: export.py",
-                "Still to do: Quote commas",
-                "Ended: [Request interrupted by user]",
-            ],
-            ["About: Older work", "Ended: Shipped."],
-        ]
-        assert "subcon search" in briefing[-1].tail
-
-
-def test_the_briefing_stays_within_its_size_and_is_silent_without_history(user, fake):
-    assert user.session(LETTA_BASE_URL="").start().raw == ""
-    user.env["LETTA_AGENT_ID"] = fake.add_agent(guidance="<&> " * 3000)
-    for _ in range(4):
-        user.past_session(*["<&> " * 500] * 4)
-    user.run("sync", "--all")
-    user.session().start()
-
-    context = user.session().start().context
-    assert "Guidance" in context
-    assert "<session" in context
-    assert len(context[context.index("<subcon_briefing>") :]) <= 2000
-
-
 def test_a_rare_identifier_made_of_common_words_is_recalled(user):
     earlier = user.past_session("What does get_project_display_name return?", "The shortest path.")
     add_filler(user, 20)
     user.run("sync", "--all")
     output = user.session().prompt("refactor get_project_display_name")
     assert [excerpt.get("session") for excerpt in excerpts(output)] == [earlier.name]
-
-
-def test_the_briefing_leaves_out_commands_and_thanks_and_names_a_command_that_can_be_run(user):
-    user.past_session("[Image #1] Fix the margin", "Fixed.", "Thanks!", "Glad to.", "/exit")
-    user.past_session("/model")
-    user.run("sync", "--all")
-    context = user.session(PATH="/usr/bin:/bin").start().context
-
-    (recap,) = ElementTree.fromstring(f"<all>{context}</all>")[0]
-    assert recap.text == "\nAbout: Fix the margin\nEnded: Glad to.\n"
-    assert shutil.which(recap.tail.split()[-3], path="/usr/bin:/bin")
