@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from subcon.redaction.kingfisher import scanner
+from subcon.redaction.looks import is_placeholder
 from subcon.redaction.spans import Span
+from subcon.redaction.triggers import matches
 
-# Each starts with a literal, which lets the regex engine skip ahead at memory speed.
 # Kingfisher passes over a key that is cut short or lacks its other half; these do not.
 _SHAPES = (
-    re.compile(rb"sk-(?<![A-Za-z0-9]sk-)(?:let|ant|proj|svcacct)-[\w+/=-]{16,}"),
-    re.compile(rb"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    re.compile(rb"gh(?<![A-Za-z0-9]gh)[pousr]_[A-Za-z0-9]{30,}"),
+    rb"sk-(?<![A-Za-z0-9]sk-)(?:let|ant|proj|svcacct)-[\w+/=-]{16,}",
+    rb"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
+    rb"gh(?<![A-Za-z0-9]gh)[pousr]_[A-Za-z0-9]{30,}",
 )
 # A key block runs to its END line or, without one, for as long as its lines look like a key.
 # Lines may be indented, numbered or quoted, as tools print them.
@@ -21,22 +22,26 @@ _KEY_BODY = re.compile(
     rb"(?:[^\x1e]{0,120}?[A-Za-z0-9+/=]{20,}+)++(?:\s{1,9}[A-Za-z0-9+/=]++(?=[ \t]*(?:\n|\Z)))?"
 )
 _LONGEST_KEY = 20_000
+_WRITTEN_NEWLINE = re.compile(rb"\\n")
 
 # Kingfisher hides a finding that only completes another, such as a host or a client id.
 _SECRET_PARTS = ("secret", "security-token", "passphrase", "api-key", "application-key")
+# It also finds the example in `postgres://user:password@host`.
+_LONGEST_PLACEHOLDER = 16
 
 
 def format_spans(data: bytes) -> Iterator[Span]:
     # In quoted JSON a key can follow a written `\n`, whose `n` would hide the key's start.
-    view = data.replace(b"\\n", b" \n")
+    view = _WRITTEN_NEWLINE.sub(b" \n", data)
     # The newline keeps Kingfisher from taking leading bytes for a BOM and shifting its offsets.
     for finding in scanner().scan(b"\n" + view):
         if finding.visible or any(part in finding.rule_id for part in _SECRET_PARTS):
             location = finding.location
-            yield Span(location["start_offset"] - 1, location["end_offset"] - 1)
+            start, end = location["start_offset"] - 1, location["end_offset"] - 1
+            if end - start > _LONGEST_PLACEHOLDER or not is_placeholder(data[start:end]):
+                yield Span(start, end)
     for shape in _SHAPES:
-        for match in shape.finditer(view):
-            yield Span(*match.span())
+        yield from (Span(start, found.end()) for start, found in matches(shape, view))
     yield from _key_blocks(view)
 
 

@@ -6,13 +6,18 @@ from collections.abc import Iterator, Sequence
 
 from subcon.markup import clean
 from subcon.redaction.assignments import assignment_spans
+from subcon.redaction.columns import column_spans
 from subcon.redaction.formats import format_spans
+from subcon.redaction.forms.search import named_spans, triggered_spans
+from subcon.redaction.headers import header_spans
+from subcon.redaction.names import find_names
 from subcon.redaction.private import private_spans
 from subcon.redaction.spans import BOUNDARY, Span
 
 # A server password has no shape to know it by, but we hold the value.
 OWN_KEYS = ("LETTA_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _SHORTEST_OWN_KEY = 8
+_MOST_PASSES = 5
 
 
 def redact(text: str, *, keep_lines: bool = False) -> str:
@@ -21,13 +26,30 @@ def redact(text: str, *, keep_lines: bool = False) -> str:
 
 def redact_all(texts: Sequence[str], *, keep_lines: bool = False) -> list[str]:
     """Clean and redact texts in one scan. `keep_lines` leaves line numbers as they were."""
-    if not texts:
-        return []
     # Cleaning comes first, so that a colour code inside a secret cannot disguise it.
-    data = BOUNDARY.join([clean(text).encode() for text in texts])
+    results = [clean(text) for text in texts]
+    # A mask can bring a name and a value together, so what changed is read again until it
+    # settles. That way, redacting a stored text once more changes nothing.
+    unsettled = list(range(len(results)))
+    for _ in range(_MOST_PASSES):
+        if not unsettled:
+            break
+        masked = _mask([results[index] for index in unsettled], keep_lines)
+        changes = {i: text for i, text in zip(unsettled, masked, strict=True) if text != results[i]}
+        for index, text in changes.items():
+            results[index] = text
+        unsettled = list(changes)
+    return results
+
+
+def _mask(texts: list[str], keep_lines: bool) -> list[str]:
+    data = BOUNDARY.join([text.encode() for text in texts])
+    spans = sorted(_find_spans(data), key=lambda span: (span.start, -span.end))
+    if not spans:
+        return texts
     pieces: list[bytes] = []
     done = 0
-    for start, end, mask in sorted(_find_spans(data), key=lambda span: (span.start, -span.end)):
+    for start, end, mask in spans:
         if end <= done:
             continue
         if start >= done:
@@ -49,7 +71,12 @@ def _find_spans(data: bytes) -> Iterator[Span]:
     lowered = data.lower()
     yield from private_spans(lowered)
     yield from format_spans(data)
-    yield from assignment_spans(data, lowered)
+    yield from header_spans(data, lowered)
+    yield from triggered_spans(data, lowered)
+    names = list(find_names(data, lowered))
+    yield from assignment_spans(data, names)
+    yield from named_spans(data, names)
+    yield from column_spans(data, names)
     for variable in OWN_KEYS:
         key = os.fsencode(os.environ.get(variable, "").strip())
         if len(key) >= _SHORTEST_OWN_KEY:
