@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from subcon.redaction.kingfisher import scanner
 from subcon.redaction.looks import is_placeholder
-from subcon.redaction.spans import Span
+from subcon.redaction.spans import BOUNDARY, Span
 from subcon.redaction.triggers import matches
 
 # Kingfisher passes over a key that is cut short or lacks its other half; these do not.
@@ -38,6 +38,8 @@ def format_spans(data: bytes) -> Iterator[Span]:
         if finding.visible or any(part in finding.rule_id for part in _SECRET_PARTS):
             location = finding.location
             start, end = location["start_offset"] - 1, location["end_offset"] - 1
+            # An unclosed quote can carry a finding into the next text.
+            end = start + len(data[start:end].partition(BOUNDARY)[0])
             if end - start > _LONGEST_PLACEHOLDER or not is_placeholder(data[start:end]):
                 yield Span(start, end)
     for shape in _SHAPES:

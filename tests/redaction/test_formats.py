@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from subcon.redaction.redact import redact
+from subcon.redaction.redact import redact, redact_all
 from tests.redaction.made_up import GITHUB, KEY_HEADER, KEY_LINES, STRIPE, noise
 
 
@@ -41,3 +41,7 @@ def test_the_users_own_server_password_is_hidden(monkeypatch):
 def test_code_that_names_the_header_of_a_key_survives():
     text = f'if line == "{KEY_HEADER}":'
     assert redact(text) == text
+
+
+def test_an_unclosed_quote_hides_nothing_of_the_next_text():
+    assert redact_all([f"curl --user bob:'{noise(20)}", "it's fine"])[1] == "it's fine"
