@@ -1,5 +1,6 @@
 """What the claude-subconscious plugin left behind, and whether it is still running."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,6 +26,15 @@ def state_folder(folder: str, letta_home: str | None) -> Path:
 
 def is_state_folder(folder: Path) -> bool:
     return folder.parts[-2:] == _STATE_FOLDER
+
+
+def confined(file: Path) -> Path:
+    """A file of a state folder. A repository can hold links, so none may lead out of `.letta`."""
+    if is_state_folder(file.parent):
+        top = Path(os.path.realpath(file.parents[2]), _STATE_FOLDER[0])
+        if not Path(os.path.realpath(file)).is_relative_to(top):
+            raise PermissionError(f"{file} is behind a link that leaves {top}, so it is not used.")
+    return file
 
 
 def saved_agent() -> str | None:
@@ -62,6 +72,6 @@ def cursor(session: str, state_folders: Iterable[Path]) -> int | None:
 
 def _read(file: Path) -> dict[str, object]:
     try:
-        return read_json_object(file)
+        return read_json_object(confined(file))
     except (SubconError, OSError):
         return {}

@@ -71,6 +71,15 @@ def test_a_linked_file_stays_a_link_and_keeps_its_permissions(user, file):
     assert "PreToolUse" in commands(real)
 
 
+@pytest.mark.parametrize("linked", ["settings.json", "."])
+def test_no_backup_lands_in_a_linked_dotfiles_repository(user, file, linked):
+    dotfiles, link = user.new_project("dotfiles"), user.claude / linked
+    link.symlink_to(link.rename(dotfiles / "claude"))
+    backup = Path(user.json("install")["backup"])
+    assert (backup.is_relative_to(user.state), json.loads(backup.read_text())) == (True, SETTINGS)
+    assert not list(dotfiles.rglob("*backup*"))
+
+
 def test_the_hooks_cannot_exit_2_once_subcon_is_gone_and_status_notices(user, file):
     user.run("install")
     assert user.status()["problems"] == []

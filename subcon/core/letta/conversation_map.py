@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.core.legacy_plugin import is_state_folder
+from subcon.core.legacy_plugin import confined, is_state_folder
 from subcon.errors import SubconError
 from subcon.files import back_up, dated_name, read_json_object, write_atomic, write_json
 from subcon.locks import locked
@@ -24,7 +24,7 @@ class ConversationMap:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.changed = False
-        self._data = read_json_object(path)
+        self._data = read_json_object(confined(path))
 
     def get(self, session: str) -> Entry | None:
         match self._data.get(session):
@@ -74,9 +74,9 @@ def set_aside_if_damaged(path: Path) -> Path | None:
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    ignore = path.with_name(".gitignore")
+    ignore = confined(path.with_name(".gitignore"))
     # `migrate` can be given a map that lies anywhere, and must not hide that folder from git.
     if is_state_folder(path.parent) and not ignore.exists():
         write_atomic(ignore, b"*\n")
-    with locked(path.with_name(f"{path.name}.lock")):
+    with locked(confined(path.with_name(f"{path.name}.lock"))):
         yield

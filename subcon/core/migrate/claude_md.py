@@ -15,7 +15,8 @@ _SECTION = re.compile(
 
 
 def files_with_section(folders: Iterable[Path]) -> list[Path]:
-    files = dict.fromkeys((folder / ".claude" / "CLAUDE.md").resolve() for folder in folders)
+    real = {(folder / ".claude" / "CLAUDE.md").resolve(): folder.resolve() for folder in folders}
+    files = (file for file, folder in real.items() if file.is_relative_to(folder))
     return [file for file in files if file.is_file() and _SECTION.search(file.read_bytes())]
 
 

@@ -51,8 +51,14 @@ def search(places: Iterable[Path]) -> Found:
             projects += [Path(folder).parent] if os.path.basename(folder) == ".claude" else []
             if FILE_NAME in files and legacy_plugin.is_state_folder(Path(folder)):
                 maps.append(Path(folder, FILE_NAME))
-    maps = list(dict.fromkeys(map(Path.resolve, maps)))
+    maps = list(dict.fromkeys(map(_resolved, maps)))
     return Found(maps, claude_md.files_with_section([*projects, *map(project_folder, maps)]))
+
+
+def _resolved(map_file: Path) -> Path:
+    """Links above `.letta` only. The others are checked when the map is read."""
+    project = project_folder(map_file)
+    return project.resolve() / map_file.relative_to(project)
 
 
 def project_folder(map_file: Path) -> Path:

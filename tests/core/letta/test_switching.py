@@ -148,3 +148,25 @@ def test_the_map_decides_which_conversation_a_session_has(user, fake, peer, agen
     write_map(user, {session.name: {"conversationId": chosen, "agentId": agent}})
     session.turn("three")
     assert "three" in peer.history(chosen, "user_message")[-1].content
+
+
+@pytest.mark.parametrize("link", [".letta", "claude", "conversations.json", ".gitignore", "conversations.json.lock"])
+def test_no_link_leads_out_of_the_letta_folder(user, fake, peer, agent, link):
+    outside = user.new_project("outside")
+    secrets = outside / "secrets.json"
+    secrets.write_text(json.dumps({"token": "precious", "old": fake.add_conversation(agent)}))
+    folder = user.conversation_map().parent
+    path = {".letta": folder.parent, "claude": folder}.get(link, folder / link)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(outside if path in (folder, folder.parent) else secrets)
+    before = secrets.read_bytes()
+
+    session = user.session()
+    session.turn("one")
+    user.run("migrate", status=None)
+
+    assert peer.prompts(agent) == ["one"]
+    assert "link that leaves" in session.prompt().message
+    assert (list(outside.iterdir()), secrets.read_bytes(), path.is_symlink()) == ([secrets], before, True)
+    copies = (f for f in user.project.rglob("*") if f.is_file() and not f.is_symlink())
+    assert not any(b"precious" in file.read_bytes() for file in copies)
