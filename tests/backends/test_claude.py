@@ -229,3 +229,16 @@ def test_a_missing_program_is_a_problem_at_once(user):
     user.env["SUBCON_CLAUDE_COMMAND"] = "/no/such/claude"
     assert "Cannot find" in user.run("agents", "use", "claude").stderr
     assert "Cannot find" in str(user.status()["problems"])
+
+
+@pytest.mark.parametrize("lines", [40, 150], ids=["within its limit", "over its limit"])
+def test_the_newest_note_is_never_the_one_that_is_cut(user, claude, lines):
+    old = [f"Module {number} keeps its own cache." for number in range(lines)]
+    claude.answers(project_context="\n".join(old[:125]))
+    user.session().turn("We use pnpm")
+    claude.answers(project_context="\n".join([*old[:20], "CORRECTION: we use bun.", *old[20:132]]))
+    user.session().turn("We use bun")
+
+    assert "CORRECTION: we use bun." in memory(user)["project_context"]
+    output = user.session().start()
+    assert ("CORRECTION" in output.context, "oldest lines" in output.message) == (True, lines > 100)

@@ -1,7 +1,6 @@
 """A hook is never in the user's way."""
 
 import json
-import os
 import shlex
 import sqlite3
 import subprocess
@@ -12,6 +11,7 @@ import pytest
 from subcon import log
 from subcon.errors import StoreNotReadyError
 from subcon.store.database import open_store
+from tests.support.forkserver import UNPRIVILEGED_VARIABLE
 from tests.support.peer import script
 from tests.support.user import SAMPLES, Output, User
 
@@ -132,8 +132,9 @@ def test_a_locked_store_delays_a_turn_and_a_whisper_without_losing_either(user, 
     assert peer.prompts(agent) == ["one", "two"]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can write to anything")
+@pytest.mark.logs_failure
 def test_a_read_only_store_is_reported(user):
+    user.env[UNPRIVILEGED_VARIABLE] = "1"
     session = user.session()
     session.turn("one")
     (user.state / "journal.db").chmod(0o400)

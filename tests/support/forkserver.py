@@ -4,6 +4,7 @@ Nearly all of a command's time is imports and Kingfisher's rules. A fork skips t
 process of its own, with its own environment, streams and exit status.
 """
 
+import ctypes
 import itertools
 import json
 import os
@@ -23,6 +24,7 @@ import psutil
 import subcon
 
 KILL_VARIABLE = "TEST_KILL_AT"
+UNPRIVILEGED_VARIABLE = "TEST_UNPRIVILEGED"
 _STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -87,6 +89,8 @@ class _Handler(socketserver.StreamRequestHandler):
         tempfile.tempdir = None
         for number, name in enumerate(_STREAMS):
             os.dup2(os.open(Path(streams, name), os.O_RDWR | os.O_CREAT), number)
+        if UNPRIVILEGED_VARIABLE in env and os.geteuid() == 0:
+            _drop_capabilities()
         if KILL_VARIABLE in env:
             _arm(*env[KILL_VARIABLE].split())
         if "--hook" in arguments:
@@ -98,6 +102,12 @@ class _Handler(socketserver.StreamRequestHandler):
         Path(self.server.server_address).with_name(f"{os.getpid()}.worker").write_text(arguments[1])
         os.close(self.request.detach())
         _run(arguments)
+
+
+def _drop_capabilities():
+    """Make root obey file permissions, as anyone else has to."""
+    version_3_of_this_process = (ctypes.c_uint32 * 2)(0x20080522, 0)
+    assert ctypes.CDLL(None).capset(version_3_of_this_process, (ctypes.c_uint32 * 6)()) == 0
 
 
 def _arm(module, function, calls):

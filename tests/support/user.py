@@ -183,6 +183,11 @@ class Session:
         with self.transcript.open("a", encoding="utf-8") as file:
             print(json.dumps(entry | fields), file=file)
 
+    def record_hook(self, event, output):
+        """Write what Claude Code records of a message that a hook had for the user."""
+        shown = {"type": "hook_system_message", "hookEvent": event, "content": output.message}
+        self.write("attachment", "", attachment=shown, message=None)
+
     def use_tool(self, name, arguments, result="done", is_error=False):
         call = f"toolu_{uuid.uuid4().hex}"
         self.write(

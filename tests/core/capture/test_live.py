@@ -2,12 +2,12 @@
 
 import json
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.transcript import reader
 from tests.support.peer import messages_in
+from tests.support.user import wait_until
 
 
 def batches(peer, agent):
@@ -16,12 +16,14 @@ def batches(peer, agent):
     ]
 
 
-def test_a_reply_that_lands_two_seconds_after_stop_goes_in_the_same_batch(user, peer, agent):
+def test_a_reply_that_lands_after_stop_goes_in_the_same_batch(user, peer, agent):
     session = user.session()
     session.turn("warm up", "ok")
+    session.env["LETTA_HOME"] = str(user.project)
     session.write("user", "Add tax")
     session.stop("ok", wait=False)
-    time.sleep(1.5)
+    # A worker binds the session in the same pass in which it first looks for the reply.
+    wait_until(lambda: user.sql("SELECT 1 FROM bindings WHERE letta_home NOT NULL"))
     session.write("assistant", "ok")
     user.settle()
 
@@ -167,3 +169,11 @@ def test_a_payload_without_a_path_keeps_the_one_that_is_known(user, peer, agent)
     session.write("user", "Add tax")
     session.hook("SessionEnd", transcript_path=None)
     assert peer.prompts(agent) == ["Add tax"]
+
+
+def test_status_counts_what_could_not_be_read(user):
+    session = user.session()
+    session.write("user", "zebra", origin="typed")
+    session.turn("two")
+    assert (user.found("zebra"), user.status()["unread_records"]) == ([session.name], 1)
+    assert "parts of 1 transcript record" in user.run("status", status=None).stdout

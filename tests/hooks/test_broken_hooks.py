@@ -1,0 +1,111 @@
+"""When hooks cannot start or cannot write, the user is told, and off still means off."""
+
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.user import Output
+
+
+def turn(session, prompt, hook):
+    """As the client would record it."""
+    session.record_hook("SessionStart", hook(session, "SessionStart"))
+    session.write("user", prompt)
+    output = hook(session, "UserPromptSubmit")
+    session.record_hook("UserPromptSubmit", output)
+    session.write("assistant", f"Done: {prompt}")
+    return output.message
+
+
+def run_hook(session, event, command, **options):
+    env = session.user.env | session.env
+    done = subprocess.run(
+        command,
+        shell=True,
+        input=session.payload(event),
+        env=env,
+        capture_output=True,
+        text=True,
+        **options,
+    )
+    assert done.returncode == 0
+    return Output(done.stdout)
+
+
+def without_python(session, event):
+    return run_hook(
+        session, event, session.user.hook_command(event).replace(sys.executable, "/gone")
+    )
+
+
+def on_a_full_disk(session, event):
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    return run_hook(session, event, session.user.hook_command(event), preexec_fn=fill)
+
+
+@pytest.mark.parametrize("hook", [without_python, on_a_full_disk])
+@pytest.mark.parametrize("where", ["variable", "config.json"])
+def test_a_turn_that_was_off_stays_out_of_every_later_import(user, hook, where):
+    session = user.past_session("before")
+    user.run("install")
+    if where == "variable":
+        session.env["LETTA_MODE"] = "off"
+    else:
+        user.run("config", "set", "mode", "off")
+    assert "off the record" in turn(session, "zebra", hook)
+
+    session.env.clear()
+    user.run("config", "unset", "mode")
+    session.prompt("after")
+    session.turn("after")
+    session.fork().turn("in a fork")
+    user.run("install")
+    assert b"zebra" not in user.stored_bytes()
+    assert user.found("after") == [session.name]
+    assert "zebra" not in user.run("inspect", session.name).stdout
+
+
+def test_a_session_whose_hooks_could_not_start_is_reported_and_then_imported(user):
+    user.run("install")
+    session = user.session()
+    assert "Run `subcon install` again" in turn(session, "giraffe", without_python)
+
+    assert session.name in user.run("status", status=1).stdout
+    user.run("install")
+    assert (user.found("giraffe"), user.status()["problems"]) == ([session.name], [])
+
+
+def test_a_session_that_ran_on_a_full_disk_is_captured_by_the_next_worker(user):
+    user.run("install")
+    session = user.session()
+    assert "cannot be captured" in turn(session, "giraffe", on_a_full_disk)
+    user.run("status", status=1)
+
+    user.session(project=user.new_project("blog")).start()
+    assert (user.found("giraffe"), user.status()["problems"]) == ([session.name], [])
+
+
+def test_a_session_whose_older_hooks_failed_in_an_unknown_mode_waits_for_the_users_word(user):
+    session = user.session()
+    failed = {
+        "type": "hook_success",
+        "stdout": "",
+        "stderr": "/gone: not found",
+        "command": "/gone /a/subcon/__main__.py start-session --hook || true",
+    }
+    session.write("attachment", "", attachment=failed)
+    session.write("user", "zebra")
+
+    assert str(session.transcript) in user.run("sync", "--all").stderr
+    assert user.found("zebra") == []
+    user.run("sync", session.transcript)
+    assert user.found("zebra") == [session.name]
+
+
+def test_a_pipe_that_holds_no_payload_does_not_make_a_hook_call(user):
+    user.session(SUBCON_BACKGROUND="off").turn("one")
+    assert "Captured 2 messages" in user.run("sync", stdin="x\n").stderr
