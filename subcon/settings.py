@@ -14,6 +14,9 @@ from subcon.values import Mode, ToolMode
 
 LETTA_CLOUD = "https://api.letta.com"
 AGENT_ID_FORM = "agent-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+# The variable in which a process, and any worker that it starts, finds why a repository's own
+# variables have been set aside. It is also the name of that problem.
+UNTRUSTED = "_SUBCON_UNTRUSTED"
 PROJECT_AGENTS = "project_agents"  # the key under which `agents use --project` saves its choices
 
 
@@ -97,7 +100,16 @@ def _globs(raw: object) -> tuple[str, ...]:
     globs = raw.split(os.pathsep) if isinstance(raw, str) else raw
     if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
         raise ValueError("a list of globs")
-    return tuple(_folder(glob) for glob in globs if glob.strip())
+    globs = [_folder(glob) for glob in globs if glob.strip()]
+    if any(map(is_relative_path, globs)):
+        raise ValueError(
+            "names or absolute paths, since . and .. would mean another folder each time"
+        )
+    return tuple(globs)
+
+
+def is_relative_path(glob: str) -> bool:
+    return re.match(r"\.\.?([/\\]|$)", glob) is not None
 
 
 class Setting(NamedTuple):
@@ -156,7 +168,7 @@ class Settings(NamedTuple):
     @property
     def server(self) -> str | None:
         """The Letta server, if Letta is on. A mistyped URL never falls back to Letta Cloud."""
-        if "base_url" in self.problems:
+        if "base_url" in self.problems or UNTRUSTED in self.problems:
             return None
         return self.base_url or (LETTA_CLOUD if self.api_key else None)
 
@@ -201,6 +213,8 @@ def read_settings(home: Home) -> Settings:
             values[setting.name] = setting.parse(raw)
         except ValueError as wanted:
             problems[setting.name] = f"{source} must be {wanted}."
+    if reason := os.environ.get(UNTRUSTED):
+        problems[UNTRUSTED] = reason
     if "tools" in problems:
         values["tools"] = "off"
     return Settings(origins, problems, unreadable or problems.get("exclude"), **values)

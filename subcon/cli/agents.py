@@ -12,14 +12,10 @@ from subcon.markup import clean
 from subcon.settings import load_settings
 
 
-def _root() -> str:
-    return chosen_project().root
-
-
 def _announce_default() -> None:
     from subcon.core.agent_choice import choose_agent
 
-    agent = choose_agent(find_home(), valid_settings(), _root()).agent
+    agent = choose_agent(find_home(), valid_settings(), chosen_project()).agent
     if agent and agent.id == DEFAULT_AGENT:
         say(f"Creating {agent}.")
 
@@ -53,7 +49,7 @@ def list_command(as_json: bool) -> None:
     from subcon.core.services.agents import list_agents
 
     with opened() as workspace:
-        listed = list_agents(workspace, _root())
+        listed = list_agents(workspace, chosen_project())
     if as_json:
         show_json([agent._asdict() for agent in listed])
         return
@@ -74,7 +70,7 @@ def show(as_json: bool) -> None:
     """
     from subcon.core.agent_choice import choose_agent, web_link
 
-    agent, reason, problem = choose_agent(find_home(), valid_settings(), _root())
+    agent, reason, problem = choose_agent(find_home(), valid_settings(), chosen_project())
     if problem:
         raise SubconError(problem)
     fields = {
@@ -107,9 +103,9 @@ def use(agent: str, project: bool) -> None:
     from subcon.core.services.status import claude_problem
 
     home = find_home()
-    chosen = use_agent(home, agent, _root() if project else None)
+    chosen = use_agent(home, agent, chosen_project() if project else None)
     settings = load_settings(home)
-    active = choose_agent(home, settings, _root())
+    active = choose_agent(home, settings, chosen_project())
     click.echo(wrapped(describe(active.agent if agent == "default" else chosen)))
     if agent == CLAUDE:
         payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
@@ -203,13 +199,13 @@ def memory(label: str | None, edit: str | None, undo: str | None, as_json: bool)
     _announce_default()
     with opened() as workspace:
         if edit:
-            is_changed = edit_memory(workspace, _root(), edit, click.edit)
+            is_changed = edit_memory(workspace, chosen_project(), edit, click.edit)
             say(f"Saved {edit}." if is_changed else f"{edit} is unchanged.")
             return
         blocks = (
-            [undo_memory(workspace, _root(), undo)]
+            [undo_memory(workspace, chosen_project(), undo)]
             if undo
-            else read_memory(workspace, _root(), label)
+            else read_memory(workspace, chosen_project(), label)
         )
     if as_json:
         show_json([block._asdict() for block in blocks])

@@ -1,13 +1,15 @@
 import os
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 import click
 
-from subcon.cli.options import json_option
-from subcon.cli.terminal import say, show_json, show_table
+from subcon.cli.options import chosen_project, json_option, yes_option
+from subcon.cli.terminal import confirm, count, say, show_json, show_table
 from subcon.core.services.config import set_setting, show_setting, show_settings, unset_setting
 from subcon.home import find_home
-from subcon.markup import clean
+from subcon.markup import clean, one_line
 from subcon.settings import SETTINGS, load_settings
 
 
@@ -63,10 +65,50 @@ def set_command(name: str, value: tuple[str, ...]) -> None:
       subcon config set daily_cap 50
       subcon config set exclude '~/clients/*' secret-project
     """
-    setting = set_setting(find_home(), name, value)
+    setting = set_setting(find_home(), name, value, Path.cwd())
     say(f"Saved {setting.name} in {find_home().config_file}.")
     if setting.variable and os.environ.get(setting.variable):
         say(f"{setting.variable} is set, and overrides it.")
+    if setting.name == "exclude":
+        _say_excluded()
+
+
+def _say_excluded() -> None:
+    from subcon.core.services.exclusion import excluded_projects
+
+    home = find_home()
+    roots = excluded_projects(home, load_settings(home), chosen_project())
+    if roots:
+        say("\n  ".join([f"It excludes {count(len(roots), 'known project')}:", *roots]))
+    else:
+        say("It matches no project that subcon knows of. Check the spelling.")
+
+
+@command.command("trust")
+@click.option("--revoke", is_flag=True, help="Take the acceptance back.")
+@yes_option
+def trust_command(revoke: bool, yes: bool) -> None:
+    """Accept the variables that this repository's settings give to hooks.
+
+    Until you do, they can only narrow what subcon does. A changed value has to be accepted again.
+
+    \b
+    Example:
+      subcon config trust
+    """
+    from subcon.clients.registry import DEFAULT_CLIENT
+    from subcon.core.trust import accept, repository_variables
+
+    folder = Path(chosen_project().folder)
+    variables = {} if revoke else repository_variables(DEFAULT_CLIENT, folder)
+    for name, value in variables.items():
+        click.echo(
+            one_line(f"{name}={'(set)' if name.endswith(('_KEY', '_TOKEN')) else value}", 2000)
+        )
+    if variables and sys.stdin.isatty():
+        confirm("Accept these for this project?", yes=yes)
+    accept(find_home(), folder, variables)
+    say("Accepted." if variables else "No variables of this repository are accepted.")
 
 
 @command.command("unset")

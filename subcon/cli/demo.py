@@ -5,8 +5,8 @@ import click
 
 from subcon.cli.highlighting import highlighted
 from subcon.cli.terminal import styled, wrapped
-from subcon.core.projects import project_at
 from subcon.core.services.inspect import Selection, inspect
+from subcon.core.whereabouts import find_project
 from subcon.demo import sample_sessions as samples
 from subcon.demo.fake_client import FakeClient
 from subcon.transcript.listings import render
@@ -28,7 +28,9 @@ def command() -> None:
             client.play(*session)
 
         transcript = str(client.transcript(samples.WEBHOOKS))
-        with inspect(client.home, project_at(client.project), transcript, Selection()) as one:
+        with inspect(
+            client.home, find_project(client.home, client.project), transcript, Selection()
+        ) as one:
             _scene(
                 "Three sessions are captured. Here is one, with its secret hidden:",
                 "".join(render("xml", one.session, one.project, one.chunks)),

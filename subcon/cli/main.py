@@ -21,6 +21,7 @@ COMMANDS = {
     "search": "Find past sessions.",
     "inspect-transcript": "Print a session as an agent would get it.",
     "forget": "Erase sessions for good.",
+    "move": "Make a project's memory follow it to another folder.",
     "agents": "List, choose and talk to agents.",
     "config": "Show and change settings.",
     "sync": "Capture and deliver now, or import history.",
@@ -78,6 +79,10 @@ def cli() -> None:
       subcon install
       subcon search "why did we drop redis"
     """
+    from subcon.clients.registry import DEFAULT_CLIENT, current_folder
+    from subcon.core.trust import enforce_trust
+
+    enforce_trust(DEFAULT_CLIENT, current_folder())  # a command that Claude runs has its variables
 
 
 def run() -> None:

@@ -51,14 +51,21 @@ def valid_settings() -> Settings:
     return settings
 
 
-def chosen_project(folder: Path | None = None) -> Project:
+def chosen_project(folder: Path | None = None, *, read_only: bool = False) -> Project:
     """The project that `--project` names, or else the one that we were called in."""
     from subcon.clients.registry import current_folder
-    from subcon.core.projects import Project, project_at
+    from subcon.core.projects import Project
+    from subcon.core.whereabouts import find_project, moved_to
 
     if folder and not folder.is_dir():  # it is gone or mistyped, and is no part of what is above it
         return Project(str(folder.resolve()), str(folder.resolve()))
-    return project_at(folder.absolute() if folder else current_folder())
+    project = find_project(find_home(), folder.absolute() if folder else current_folder())
+    if read_only or not moved_to(find_home(), project):
+        return project
+    from subcon.core.services.move import follow_move
+
+    with opened(strict=False) as workspace:
+        return follow_move(workspace, project)
 
 
 def opened(*, strict: bool = True, dry_run: bool = False) -> AbstractContextManager[Workspace]:

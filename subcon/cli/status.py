@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from subcon.core.services.status import Health
 
 _LOG_LINES = 100
+_GONE_LISTED = 3
 _TOOLS = {
     "off": "off",
     "read-only": "read-only (Read, Grep, Glob)",
@@ -108,6 +109,10 @@ def _show(health: Health, checks: dict[str, str]) -> None:
         ]
     size = f"{count(health.sessions, 'session')}, {health.store_bytes / 1e6:,.1f} MB"
     fields.append(("Store", f"{size}, in {health.store}"))
+    if health.gone:
+        more = f" and {len(health.gone) - _GONE_LISTED} more" * (len(health.gone) > _GONE_LISTED)
+        folders = ", ".join(health.gone[::-1][:_GONE_LISTED]) + more
+        fields.append(("Gone", f"{folders}. If one has moved: `subcon move OLD NEW`"))
     show_fields([*fields, *(("Check", f"{step}: {result}") for step, result in checks.items())])
     click.echo()
     for problem in health.problems:

@@ -56,7 +56,7 @@ def show_preview(
 
     home, settings = find_home(), valid_settings()
     event = HookEvent(point, session, Path(project.folder), prompt=prompt)
-    agent = choose_agent(home, settings, project.root).agent
+    agent = choose_agent(home, settings, project).agent
     context = preview(Occasion(home, settings, DEFAULT_CLIENT, event, project, agent))
     if as_json:
         show_json({"context": context})

@@ -67,6 +67,15 @@ class Client(Protocol):
     def session_in_name(self, path: Path) -> str | None:
         """The session that a file is named for, unless it has been renamed."""
 
+    def project_variables(self, folder: Path) -> Iterator[tuple[Path, bool, dict[str, str]]]:
+        """Each file of a project that sets variables for hooks, the weakest first.
+
+        With it comes whether it is meant to be one person's own, and its variables.
+        """
+
+    def users_variables(self) -> dict[str, str]:
+        """What the user had set before any project had its say, as far as can be told."""
+
     def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader": ...
 
     def installer(self) -> Installer: ...

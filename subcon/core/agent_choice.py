@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from subcon.agent_ref import CLAUDE, DEFAULT_AGENT, AgentRef, Destination
 from subcon.core import legacy_plugin
+from subcon.core.projects import Project
 from subcon.errors import SubconError
 from subcon.files import read_json_object
 from subcon.home import Home, claude_config_dir
-from subcon.settings import LETTA_CLOUD, Settings, is_agent_id
+from subcon.settings import LETTA_CLOUD, UNTRUSTED, Settings, is_agent_id
 
 # With one of these mistyped, any guess might send a transcript to the wrong place.
-_DECIDING = ("agent_id", "agent", "project_agents", "base_url", "api_key", "mode")
+_DECIDING = (UNTRUSTED, "agent_id", "agent", "project_agents", "base_url", "api_key", "mode")
 
 
 class Choice(NamedTuple):
@@ -23,13 +24,17 @@ class Choice(NamedTuple):
         return self.agent and self.agent.with_tools(settings.tools)
 
 
-def choose_agent(home: Home, settings: Settings, root: str) -> Choice:
+def choose_agent(home: Home, settings: Settings, project: Project) -> Choice:
+    # A project keeps the choice that it had under another name.
+    own = next(
+        filter(None, map(settings.project_agents.get, (project.root, *project.aliases))), None
+    )
     for name in _DECIDING:
         if name in settings.problems:
             return Choice(None, "a setting is wrong", settings.problems[name])
     for choice, reason in (
         (settings.agent_id, "LETTA_AGENT_ID"),
-        (settings.project_agents.get(root), "chosen for this project with `agents use --project`"),
+        (own, "chosen for this project with `agents use --project`"),
         (settings.agent, "chosen with `agents use`"),
     ):
         if choice:
@@ -59,7 +64,10 @@ def letta_agent(settings: Settings, agent: str) -> AgentRef:
 
 def is_reachable(settings: Settings, agent: AgentRef) -> bool:
     """Does this environment have the agent's server and account?"""
-    return agent in (claude_agent(), letta_agent(settings, agent.id))
+    return UNTRUSTED not in settings.problems and agent in (
+        claude_agent(),
+        letta_agent(settings, agent.id),
+    )
 
 
 def default_agents_file(home: Home) -> Path:

@@ -6,10 +6,11 @@ from pathlib import Path
 from subcon.clients.base import OFF_NOTICE, Client, HookEvent
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
-from subcon.core.projects import project_at
 from subcon.core.sessions.start_worker import start_worker
 from subcon.core.sessions.state_file import mark_missed
 from subcon.core.sessions.tracking import is_paused, track
+from subcon.core.trust import enforce_trust
+from subcon.core.whereabouts import find_project, remember
 from subcon.errors import SubconError
 from subcon.home import Home, find_home
 from subcon.settings import read_settings
@@ -19,27 +20,25 @@ _SPEAKING = ("start", "compacted", "prompt", "tool")
 
 
 def respond(command: str, payload: bytes, folders: list[str]) -> None:
-    home = find_home(Home(*map(Path, folders)) if folders else None)
+    installed = Home(*map(Path, folders)) if folders else None
     try:
         if event := DEFAULT_CLIENT.hook_event(command, payload):
-            _handle(home, DEFAULT_CLIENT, event)
+            enforce_trust(DEFAULT_CLIENT, event.folder, installed)
+            _handle(find_home(installed), DEFAULT_CLIENT, event)
     except Exception as error:
         from subcon.log import log_failure, start_log
 
-        start_log(home.log)
+        start_log(find_home(installed).log)
         log_failure(f"The {command} hook", error)
 
 
 def _handle(home: Home, client: Client, event: HookEvent) -> None:
-    settings, project = read_settings(home), project_at(event.folder)
-    choice, is_off = choose_agent(home, settings, project.root), is_paused(settings, project)
+    settings, project = read_settings(home), find_project(home, event.folder)
+    choice, is_off = choose_agent(home, settings, project), is_paused(settings, project)
     try:
-        if (
-            is_off
-            if event.point == "tool"
-            else not track(home, settings, client, event, project, choice)
-        ):
-            return
+        if event.point != "tool":
+            is_off = not track(home, settings, client, event, project, choice)
+            remember(home, project)
     except (OSError, SubconError) as error:
         if not is_off:
             mark_missed(home, event.session)
@@ -47,6 +46,8 @@ def _handle(home: Home, client: Client, event: HookEvent) -> None:
             news = OFF_NOTICE if is_off else "This session cannot be captured for now."
             _print(client.hook_output(event.point, "", [f"{news} {error}"]))
         raise
+    if is_off:
+        return
     try:
         if event.point in _SPEAKING:
             from subcon.hooks.speaking import speak  # needs the store, which the others never open
@@ -54,7 +55,7 @@ def _handle(home: Home, client: Client, event: HookEvent) -> None:
             _print(speak(home, settings, client, event, project, choice))
     finally:
         if event.point != "tool" and settings.background and not settings.unreadable:
-            start_worker(home, project.root)
+            start_worker(home, project.folder)
 
 
 def _print(output: str) -> None:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from subcon.clients.base import HookEvent, HookPoint, Installer
 from subcon.clients.claude_code.texts import said_as_user
+from subcon.errors import SubconError
+from subcon.files import read_json_object
 from subcon.home import claude_config_dir
 from subcon.markup import clean, one_line, utf16_length
 
@@ -97,6 +99,19 @@ class ClaudeCode:
         is_uuid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", path.stem)
         return path.stem if is_uuid else None
 
+    def project_variables(self, folder: Path) -> Iterator[tuple[Path, bool, dict[str, str]]]:
+        for name, is_personal in (("settings.json", False), ("settings.local.json", True)):
+            file = folder / ".claude" / name
+            if (variables := _variables_in(file)) and not _is_users_own(file):
+                yield file, is_personal, variables
+
+    def users_variables(self) -> dict[str, str]:
+        started_with: dict[str, str] = {}
+        with suppress(OSError):  # only Linux shows another process's environment
+            data = Path("/proc", os.getenv("CLAUDE_PID") or "none", "environ").read_bytes()
+            started_with = dict(os.fsdecode(item).partition("=")[::2] for item in data.split(b"\0"))
+        return started_with | _variables_in(claude_config_dir() / "settings.json")
+
     def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader":
         from subcon.clients.claude_code.parser import TranscriptParser
         from subcon.transcript.reader import Reader
@@ -107,3 +122,22 @@ class ClaudeCode:
         from subcon.clients.claude_code import settings_file
 
         return settings_file
+
+
+def _variables_in(file: Path) -> dict[str, str]:
+    with suppress(SubconError, OSError):  # Claude Code ignores such a file too
+        if isinstance(variables := read_json_object(file).get("env"), dict):
+            return {name: _as_text(value) for name, value in variables.items()}
+    return {}
+
+
+def _as_text(value: object) -> str:
+    """As JavaScript turns a value into a string."""
+    if isinstance(value, list):
+        return ",".join(map(_as_text, value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _is_users_own(file: Path) -> bool:
+    """In the home folder, the project's settings are the user's."""
+    return file.parent in (claude_config_dir(), Path.home() / ".claude")

@@ -8,9 +8,9 @@ from typing import Literal
 
 from subcon.core.capture.tombstones import load_tombstones
 from subcon.core.capture.transcripts import Transcript, all_transcripts, started_in
-from subcon.core.projects import project_at
 from subcon.core.sessions.paused_ranges import paused_sessions
 from subcon.core.sessions.state_file import read_state
+from subcon.core.whereabouts import find_project
 from subcon.files import write_atomic
 from subcon.home import Home
 from subcon.settings import Settings
@@ -51,11 +51,11 @@ def _unknown(
     if not (unseen := [t for t in recent if not read_state(home, t.session)]):
         return []
     left_out = {*paused_sessions(home), *load_tombstones(home).sessions}
-    return [t for t in unseen if t.session not in left_out and _is_wanted(settings, t)]
+    return [t for t in unseen if t.session not in left_out and _is_wanted(home, settings, t)]
 
 
-def _is_wanted(settings: Settings, transcript: Transcript) -> bool:
+def _is_wanted(home: Home, settings: Settings, transcript: Transcript) -> bool:
     with suppress(OSError):
         if folder := started_in(transcript):
-            return not project_at(Path(folder)).is_excluded(settings.exclude)
+            return not find_project(home, Path(folder)).is_excluded(settings.exclude)
     return False

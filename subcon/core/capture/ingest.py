@@ -20,8 +20,9 @@ from subcon.core.capture.tombstones import (
     without_retellings,
 )
 from subcon.core.capture.transcripts import Transcript, stamp_of
-from subcon.core.projects import Project, project_at
+from subcon.core.projects import Project
 from subcon.core.sessions.paused_ranges import all_ranges
+from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import read_ahead
 from subcon.store import agents, journal, outbox, sessions
@@ -107,7 +108,11 @@ def _read(workspace: Workspace, source: Source, captured: Captured) -> Iterator[
                 folder = source.folder or next(iter(facts.folders), None)
                 if not (folder or messages or reader.at_end):
                     continue
-                project = project or project_at(Path(folder or path.parent))
+                if not project:
+                    branch = next((message.branch for message in messages if message.branch), "")
+                    project = find_project(workspace.home, Path(folder or path.parent), branch)
+                    if not workspace.is_dry_run:
+                        remember(workspace.home, project)
                 if project.is_excluded(workspace.settings.exclude):
                     return
                 if facts.unwatched > vouched:

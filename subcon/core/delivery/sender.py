@@ -19,9 +19,9 @@ from subcon.core.capture.plugin_cursor import take_over
 from subcon.core.delivery import batching
 from subcon.core.delivery.schedule import WORTH_WAITING, Schedule
 from subcon.core.delivery.upkeep import copy_memory, refresh, sender_lock
+from subcon.core.git import checkout_of
 from subcon.core.letta.conversations import conversation_for
 from subcon.core.letta.setup import real_agent
-from subcon.core.projects import checkout_of
 from subcon.core.whisper.post import flag_waiting, post_reply
 from subcon.core.workspace import Workspace
 from subcon.errors import AgentError, KeyRefusedError, RefusedError, RejectedError, ThrottledError

@@ -14,7 +14,7 @@ from subcon.core.letta.conversations import upgrade
 from subcon.core.letta.setup import real_agent
 from subcon.core.migrate.find_maps import project_folder
 from subcon.core.migrate.rate_limited import RateLimitedServer
-from subcon.core.projects import project_of
+from subcon.core.whereabouts import find_project
 from subcon.core.workspace import open_workspace
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -71,8 +71,8 @@ class Migration:
     def _upgrade_map(self, report: Report, advance: Callable[[], None]) -> None:
         entries = ConversationMap(report.file).entries()
         legacy = {session: entry for session, entry in entries.items() if entry.agent is None}
-        root = project_of(project_folder(report.file))
-        agent = self.agent or choose_agent(self.home, self.settings, root).agent
+        project = find_project(self.home, project_folder(report.file))
+        agent = self.agent or choose_agent(self.home, self.settings, project).agent
         if agent and agent.can.keep_conversations and agent.id != DEFAULT_AGENT:
             self._server.list_conversations(agent.id)
         upgraded: dict[str, Entry] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from subcon.core.delivery.upkeep import between_turns, copy_memory
+from subcon.core.projects import Project
 from subcon.core.services.agents import active_backend
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
@@ -12,26 +13,26 @@ from subcon.store.database import transaction
 from subcon.values import Block
 
 
-def read_memory(workspace: Workspace, root: str, label: str | None = None) -> list[Block]:
-    blocks = active_backend(workspace, root)[1].blocks(root)
+def read_memory(workspace: Workspace, project: Project, label: str | None = None) -> list[Block]:
+    blocks = active_backend(workspace, project)[1].blocks(project.root)
     return [_labelled(blocks, label)] if label else blocks
 
 
 def edit_memory(
-    workspace: Workspace, root: str, label: str, editor: Callable[[str], str | None]
+    workspace: Workspace, project: Project, label: str, editor: Callable[[str], str | None]
 ) -> bool:
     """Let the user rewrite a block. Returns whether they changed it."""
-    state, backend = active_backend(workspace, root)
-    before = _labelled(backend.blocks(root), label)
+    state, backend = active_backend(workspace, project)
+    before = _labelled(backend.blocks(project.root), label)
     edited = editor(before.value)
     if edited is None or edited.strip() == before.value.strip():
         return False
     after = Block(label, redact(edited).strip())
     try:
-        with between_turns(workspace, state, root):
-            if _labelled(backend.blocks(root), label) != before:
+        with between_turns(workspace, state, project.root):
+            if _labelled(backend.blocks(project.root), label) != before:
                 raise SubconError(f"The agent changed {label} while you were editing it.")
-            backend.write_block(root, after)
+            backend.write_block(project.root, after)
     except SubconError as error:
         draft = workspace.home.state / "draft.txt"
         write_atomic(draft, after.value.encode())
@@ -40,13 +41,13 @@ def edit_memory(
     return True
 
 
-def undo_memory(workspace: Workspace, root: str, label: str) -> Block:
-    state, backend = active_backend(workspace, root)
+def undo_memory(workspace: Workspace, project: Project, label: str) -> Block:
+    state, backend = active_backend(workspace, project)
     if not state.ref.can.keep_local_memory:
         raise SubconError("Only the claude agent's blocks have a history. Use --edit.")
-    _labelled(backend.blocks(root), label)
-    with between_turns(workspace, state, root), transaction(workspace.store):
-        restored = backend.undo_block(root, label)
+    _labelled(backend.blocks(project.root), label)
+    with between_turns(workspace, state, project.root), transaction(workspace.store):
+        restored = backend.undo_block(project.root, label)
     if restored is None:
         raise SubconError(f"{label} has no edit to take back.")
     return restored

@@ -14,9 +14,10 @@ from subcon.core.capture.transcripts import all_transcripts, started_in
 from subcon.core.delivery.upkeep import between_turns, refresh
 from subcon.core.letta import setup
 from subcon.core.letta.conversations import conversation_for
-from subcon.core.projects import Project, project_at
+from subcon.core.projects import Project
 from subcon.core.services.config import save_agent
 from subcon.core.services.lookup import only_match
+from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.errors import MissingError, SubconError
 from subcon.home import Home
@@ -40,9 +41,9 @@ class Opened(NamedTuple):
     url: str | None
 
 
-def list_agents(workspace: Workspace, root: str) -> list[Listed]:
+def list_agents(workspace: Workspace, project: Project) -> list[Listed]:
     settings = workspace.settings
-    active = choose_agent(workspace.home, settings, root).agent
+    active = choose_agent(workspace.home, settings, project).agent
     listed = []
     is_claude = active == claude_agent()
     if is_claude or not settings.server:
@@ -82,8 +83,11 @@ def find_agent(settings: Settings, name: str) -> AgentRef:
     return letta_agent(settings, found[0].id)
 
 
-def use_agent(home: Home, name: str, root: str | None) -> AgentRef | None:
+def use_agent(home: Home, name: str, project: Project | None) -> AgentRef | None:
     """Save a choice for one project or for all. `default` drops it. Returns the agent, if any."""
+    root = project.root if project else None
+    if project:
+        remember(home, project)  # so that the choice follows it
     if name in ("none", "default"):
         save_agent(home, None if name == "default" else name, root)
         return None
@@ -92,9 +96,9 @@ def use_agent(home: Home, name: str, root: str | None) -> AgentRef | None:
     return agent
 
 
-def active_backend(workspace: Workspace, root: str) -> tuple[AgentState, Backend]:
+def active_backend(workspace: Workspace, project: Project) -> tuple[AgentState, Backend]:
     """The project's agent, created first if it is the default one."""
-    choice = choose_agent(workspace.home, workspace.settings, root)
+    choice = choose_agent(workspace.home, workspace.settings, project)
     if choice.agent is None:
         raise SubconError(
             choice.problem or "No agent is active here. Choose one with `subcon agents use`."
@@ -110,14 +114,14 @@ def open_session(workspace: Workspace, name: str, default: Project) -> Opened:
     """
     store, settings = workspace.store, workspace.settings
     name, project = _find_session(workspace, name) or (name, default)
-    choice = choose_agent(workspace.home, settings, project.root)
+    choice = choose_agent(workspace.home, settings, project)
     if project.is_excluded(settings.exclude):
         raise SubconError(f"{project.folder} is excluded; see `subcon config`.")
     if not (choice.agent or choice.problem):
         return Opened(name, None, None, None)
     if legacy_plugin.holds_back(choice.agent, project.folder):
         raise SubconError(legacy_plugin.STILL_ENABLED)
-    state, backend = active_backend(workspace, project.root)
+    state, backend = active_backend(workspace, project)
     with transaction(store):
         session = sessions.ensure(store, name, DEFAULT_CLIENT.name, project.root, project.folder)
         bindings.bind(store, session.id, state.id, settings.letta_home, time.time())
@@ -129,7 +133,11 @@ def open_session(workspace: Workspace, name: str, default: Project) -> Opened:
 
 def _find_session(workspace: Workspace, prefix: str) -> tuple[str, Project] | None:
     on_disk = (t for t in all_transcripts() if t.session.startswith(prefix))
-    known = {t.session: project_at(Path(start)) for t in on_disk if (start := started_in(t))}
+    known = {
+        t.session: find_project(workspace.home, Path(start))
+        for t in on_disk
+        if (start := started_in(t))
+    }
     for session in sessions.matching(workspace.store):
         if session.name.startswith(prefix):
             known[session.name] = Project(session.folder, session.root)

@@ -9,7 +9,8 @@ from subcon.backends.base import Conversations, Turn
 from subcon.core import notices
 from subcon.core.delivery.sender import spoken
 from subcon.core.delivery.upkeep import between_turns, copy_memory, refresh
-from subcon.core.projects import Project, checkout_of, project_name
+from subcon.core.git import checkout_of
+from subcon.core.projects import Project, project_name
 from subcon.core.services.agents import active_backend
 from subcon.core.tools.toolbox import Toolbox
 from subcon.core.workspace import Workspace
@@ -27,7 +28,7 @@ def ask(workspace: Workspace, project: Project, question: str) -> list[str]:
     if len(question) > PROSE_CHARACTERS:
         raise SubconError(f"A question can have {PROSE_CHARACTERS} characters at most.")
     store, root = workspace.store, project.root
-    state, backend = active_backend(workspace, root)
+    state, backend = active_backend(workspace, project)
     text = documents.question(project_name(root), redact(question))
     tools = Toolbox(workspace.settings.tools, checkout_of(Path(project.folder)))
     with between_turns(workspace, state, root):
@@ -47,7 +48,7 @@ def ask(workspace: Workspace, project: Project, question: str) -> list[str]:
 
 def check(workspace: Workspace, project: Project) -> Iterator[tuple[str, str]]:
     """Prove each link in turn, yielding what has passed. The first that fails raises."""
-    yield from active_backend(workspace, project.root)[1].check()
+    yield from active_backend(workspace, project)[1].check()
     ask(workspace, project, _CHECK)
     yield "round trip", "the agent answered"
 

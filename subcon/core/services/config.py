@@ -1,14 +1,16 @@
 """Listing the settings, and changing config.json."""
 
 import difflib
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from subcon.errors import SubconError
 from subcon.files import read_json_object, write_json
 from subcon.home import Home
 from subcon.locks import locked
-from subcon.settings import PROJECT_AGENTS, SETTINGS, Setting, Settings
+from subcon.settings import PROJECT_AGENTS, SETTINGS, Setting, Settings, is_relative_path
 
 
 class Shown(NamedTuple):
@@ -36,7 +38,8 @@ def show_setting(settings: Settings, name: str) -> Shown:
     return show_settings(settings)[SETTINGS.index(_named(name))]
 
 
-def set_setting(home: Home, name: str, words: Sequence[str]) -> Setting:
+def set_setting(home: Home, name: str, words: Sequence[str], here: Path) -> Setting:
+    """`here` is what a path such as `.` is relative to."""
     setting = _named(name)
     if not setting.stored:
         raise SubconError(
@@ -46,6 +49,9 @@ def set_setting(home: Home, name: str, words: Sequence[str]) -> Setting:
         raise SubconError("Choose a project's agent with `subcon agents use --project`.")
     if len(words) > 1 and setting.name != "exclude":
         raise SubconError(f"{setting.name} takes one value.")
+    if setting.name == "exclude":
+        globs = (glob for word in words for glob in word.split(os.pathsep))
+        words = [str(Path(here, g).resolve()) if is_relative_path(g) else g for g in globs]
     try:
         value = setting.parse(list(words) if len(words) > 1 else words[0])
     except ValueError as wanted:
@@ -76,6 +82,20 @@ def save_agent(home: Home, choice: str | None, root: str | None) -> None:
             } or None
 
     _edit(home, change)
+
+
+def carry_settings(home: Home, old: str, new: str, *, exclude: bool) -> None:
+    """Give a project's agent to its new root, unless that has its own, and perhaps exclude it."""
+
+    def change(saved: dict[str, object]) -> None:
+        if isinstance(choices := saved.get(PROJECT_AGENTS), dict) and old in choices:
+            choices.setdefault(new, choices.pop(old))
+        if exclude:
+            globs = saved.get("exclude") or []
+            saved["exclude"] = [*(globs if isinstance(globs, list) else [globs]), new]
+
+    if exclude or home.config_file.exists():
+        _edit(home, change)
 
 
 def _edit(home: Home, change: Callable[[dict[str, object]], object]) -> None:

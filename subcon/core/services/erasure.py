@@ -13,6 +13,7 @@ from subcon.core.capture.tombstones import add_tombstones
 from subcon.core.delivery.upkeep import sender_lock
 from subcon.core.sessions import paused_ranges
 from subcon.core.sessions.state_file import remove_state
+from subcon.core.whereabouts import drop_traces
 from subcon.core.workspace import Workspace
 from subcon.files import touch, write_atomic
 from subcon.home import Home
@@ -82,3 +83,4 @@ def _erase(workspace: Workspace, erasure: Erasure) -> None:
             paused_ranges.save_ranges(home, ranges, transcript=None)
     if erasure.root and erasure.reaches_memory and not erasure.text:
         drop_lines(home.log, erasure.root)
+        drop_traces(home, erasure.root)

@@ -8,10 +8,11 @@ from subcon.core.capture.history import import_all
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import load_tombstones
 from subcon.core.capture.transcripts import all_transcripts, started_in
-from subcon.core.projects import project_name, project_of
+from subcon.core.projects import project_name
 from subcon.core.services.erasure import Erasure
 from subcon.core.services.lookup import only_match
 from subcon.core.sessions.paused_ranges import paused_sessions
+from subcon.core.whereabouts import find_project
 from subcon.core.workspace import Workspace, open_workspace
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -71,9 +72,9 @@ def _plan(workspace: Workspace, request: Request) -> Plan:
     touches_memory = request.reaches_memory and erase.has_memory(store, root, phrase)
     chosen = sessions.matching(store, before=request.before)
     if request.folder:
-        chosen = [session for session in chosen if _is_in(session, request.folder)]
+        chosen = [session for session in chosen if _is_in(workspace.home, session, request.folder)]
         if not (chosen or touches_memory):
-            _require_known(store, request.folder)
+            _require_known(workspace, request.folder)
     if request.prefixes:
         names = _named(workspace, request.prefixes)
         chosen = [session for session in chosen if session.name in names]
@@ -98,9 +99,11 @@ def _plan(workspace: Workspace, request: Request) -> Plan:
     return Plan(erasure, doomed, touches_memory, [session.name for session in sharing])
 
 
-def _is_in(session: Session, folder: Path) -> bool:
+def _is_in(home: Home, session: Session, folder: Path) -> bool:
     """A project's folder names all of it; a subfolder or a worktree, only what ran there."""
     root = Path(session.root)
+    if not root.exists() and find_project(home, root, session.branch).root == str(folder):
+        return True  # a worktree that has been removed
     is_part = Path(session.folder).resolve().is_relative_to(folder) and not root.is_relative_to(
         folder
     )
@@ -111,12 +114,16 @@ def _paused_in(home: Home, folder: Path) -> list[str]:
     """Sessions that are known only by their paused ranges, which name the transcript's path."""
     paused = set(paused_sessions(home))
     started = ((t.session, started_in(t)) for t in all_transcripts() if t.session in paused)
-    return [name for name, start in started if start and project_of(Path(start)) == str(folder)]
+    return [
+        name
+        for name, start in started
+        if start and find_project(home, Path(start)).root == str(folder)
+    ]
 
 
-def _require_known(store: Store, folder: Path) -> None:
-    every = sessions.matching(store)
-    if not any(_is_in(session, folder) for session in every):
+def _require_known(workspace: Workspace, folder: Path) -> None:
+    every = sessions.matching(workspace.store)
+    if not any(_is_in(workspace.home, session, folder) for session in every):
         roots = {session.root for session in every}
         near = sorted(
             r for r in roots if project_name(r) == folder.name or folder.is_relative_to(r)

@@ -17,8 +17,9 @@ from subcon.core.capture.tombstones import (
     without_retellings,
 )
 from subcon.core.capture.transcripts import all_transcripts, identify, started_in
-from subcon.core.projects import Project, project_name, project_of
+from subcon.core.projects import Project, project_name
 from subcon.core.services.lookup import known_sessions, only_match
+from subcon.core.whereabouts import find_project
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.redaction.kingfisher import read_ahead
@@ -120,7 +121,7 @@ def _newest(home: Home, root: str) -> Path | str:
     forgotten = load_tombstones(home).sessions
     for transcript in reversed(all_transcripts()):
         folder = transcript.session not in forgotten and started_in(transcript)
-        if folder and project_of(Path(folder)) == root:
+        if folder and find_project(home, Path(folder)).root == root:
             return transcript.path
     with existing_store(home.journal) as store:
         for session in sessions.latest(store, root, 1) if store else ():
@@ -137,7 +138,7 @@ def _from_transcript(
     if reader.is_foreign:
         raise SubconError(" ".join(reader.problems(path)))
     session = identify(path, reader.facts).session
-    root = project_of(Path(folders[0])) if folders else project.root
+    root = find_project(home, Path(folders[0])).root if folders else project.root
     tombstones = load_tombstones(home)
     if session in tombstones.sessions:
         raise SubconError(f"Session {session} was forgotten, so no agent would get any of it.")

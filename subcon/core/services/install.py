@@ -24,5 +24,5 @@ def install(workspace: Workspace, client: Client, project: Project) -> Installed
     scanner()  # fails now if it is going to, and spares the first turn the compiling
     change = client.installer().install(home)
     coverage.record(home, "installed", time.time())
-    choice = choose_agent(home, settings, project.root)
+    choice = choose_agent(home, settings, project)
     return Installed(change, choice.agent, setup_problems(home, settings, choice, project))

@@ -5,6 +5,7 @@ Any command and the worker do this when they find it needed. A hook never does.
 
 import logging
 from contextlib import suppress
+from pathlib import Path
 
 from subcon.core import notices
 from subcon.core.capture import coverage
@@ -13,14 +14,15 @@ from subcon.core.capture.ingest import LOCK
 from subcon.core.capture.rebuild import refill
 from subcon.core.capture.reread import reread
 from subcon.core.services.erasure import MAINTENANCE_LOCK, finish_erasures
+from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.errors import StoreNotReadyError
 from subcon.files import touch
 from subcon.home import Home
 from subcon.locks import locked
 from subcon.settings import Settings
-from subcon.store import erase, sessions
-from subcon.store.database import upgraded_store
+from subcon.store import erase, projects, sessions
+from subcon.store.database import transaction, upgraded_store
 from subcon.store.maintenance import flag
 from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
 
@@ -51,6 +53,7 @@ def _do_chores(home: Home, settings: Settings, on_progress: OnProgress, news: li
             if "format 1" in sessions.to_reread(store).values():
                 coverage.infer(home, settings, sessions.stamps(store))
                 notices.adopt_format_1(home)
+                _refile(workspace)
                 touch(flag(path, "scrub"))  # of subcon's own output, and of secrets found only now
             reread(workspace, on_progress)
             flag(path, "reread").unlink()
@@ -63,6 +66,16 @@ def _do_chores(home: Home, settings: Settings, on_progress: OnProgress, news: li
         if flag(path, "scrub").exists():
             erase.scrub(store)
             flag(path, "scrub").unlink()
+
+
+def _refile(workspace: Workspace) -> None:
+    """Format 1 took removed worktrees and the two halves of a `.bare` layout for projects."""
+    for root in sessions.projects(workspace.store).values():
+        project = find_project(workspace.home, Path(root))
+        remember(workspace.home, project)
+        if project.root != root and not project.is_excluded(workspace.settings.exclude):
+            with transaction(workspace.store):
+                projects.move(workspace.store, root, project.root, with_paths=False)
 
 
 def _account_of(salvaged: Salvaged | None, refilled: int) -> str:

@@ -1,8 +1,10 @@
 """The state of things, for `status`. It only looks, and asks no server."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from subcon.agent_ref import AgentRef
 from subcon.clients.registry import DEFAULT_CLIENT
@@ -10,6 +12,7 @@ from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
 from subcon.core.projects import Project
+from subcon.core.trust import trust_problem
 from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
 from subcon.errors import StoreNotReadyError, SubconError
@@ -42,6 +45,7 @@ class Health:
     turns_today: int = 0
     tokens_today: int = 0
     daily_cap: int = 0
+    gone: list[str] = field(default_factory=list)  # folders that have a history and are no more
     problems: list[str] = field(default_factory=list)
 
 
@@ -95,13 +99,15 @@ def _reporting(health: Health) -> Iterator[None]:
 
 
 def _examine_settings(health: Health, home: Home, settings: Settings, project: Project) -> None:
-    choice = choose_agent(home, settings, project.root)
+    choice = choose_agent(home, settings, project)
     health.mode, health.daily_cap = settings.mode, settings.daily_cap
     health.excluded = project.is_excluded(settings.exclude)
     health.agent, health.reason = choice.agent, choice.reason
     if destination := choice.destination(settings):
         health.tools = destination.tools
     health.problems += setup_problems(home, settings, choice, project)
+    if problem := trust_problem(home, settings, DEFAULT_CLIENT, Path(project.folder)):
+        health.problems.append(problem)
     if choice.agent and choice.agent.can.borrow_login and (problem := claude_problem(settings)):
         health.problems.append(problem)
 
@@ -111,6 +117,7 @@ def _examine_store(health: Health, workspace: Workspace) -> None:
     health.sessions, health.messages, health.last_capture, health.unread_records = sessions.totals(
         store
     )
+    health.gone = [root for root in sessions.projects(store).values() if not os.path.isdir(root)]
     health.turns_today, health.tokens_today = agents.usage_today(store)
     health.last_delivery = max((state.delivered for state in agents.every(store)), default=0)
     if state := health.agent and agents.find(store, health.agent):

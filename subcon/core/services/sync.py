@@ -101,7 +101,7 @@ def sync(workspace: Workspace, request: Request, dialog: Dialog) -> Report:
         target = find_agent(workspace.settings, request.agent) if request.agent else None
         report.moved = _retry(workspace, root, target)
     if not request.dry_run:
-        _deliver_all(workspace, request.project.root, report, dialog)
+        _deliver_all(workspace, request.project, report, dialog)
     report.left = what_is_left(workspace)
     return report
 
@@ -124,7 +124,7 @@ def _capture_files(workspace: Workspace, request: Request, captured: Captured) -
 
 
 def _destination(workspace: Workspace, session: Session) -> Destination | None:
-    choice = choose_agent(workspace.home, workspace.settings, session.root)
+    choice = choose_agent(workspace.home, workspace.settings, Project(session.folder, session.root))
     if choice.problem:
         raise SubconError(choice.problem)
     return choice.destination(workspace.settings)
@@ -174,13 +174,13 @@ def _retry(workspace: Workspace, root: str, target: AgentRef | None) -> list[Mov
     return moved
 
 
-def _deliver_all(workspace: Workspace, root: str, report: Report, dialog: Dialog) -> None:
+def _deliver_all(workspace: Workspace, project: Project, report: Report, dialog: Dialog) -> None:
     def on_turn(session: str, replies: list[str]) -> None:
         report.turns += 1
         for text in replies:
             report.replies.append((session, text))
             dialog.reply(text)
 
-    chosen = choose_agent(workspace.home, workspace.settings, root).agent
+    chosen = choose_agent(workspace.home, workspace.settings, project).agent
     for agent in reachable_agents(workspace):
         deliver(workspace, agent, DeliveryContext(chosen, on_turn=on_turn))

@@ -10,7 +10,9 @@ from subcon.core.capture.live import catch_up
 from subcon.core.delivery.backlog import claim_keyless, reachable_agents
 from subcon.core.delivery.sender import DeliveryContext, deliver
 from subcon.core.services.maintenance import maintain
+from subcon.core.services.move import follow_move
 from subcon.core.sessions.state_file import all_states, remove_state
+from subcon.core.whereabouts import find_project
 from subcon.core.whisper.post import KEPT_SECONDS, WAITING
 from subcon.core.workspace import Workspace, open_workspace
 from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
@@ -25,16 +27,16 @@ from subcon.store.maintenance import flag
 _TIDY_SECONDS = 86400
 
 
-def work(state: str, config: str, root: str) -> None:
+def work(state: str, config: str, folder: str) -> None:
     home = Home(Path(state), Path(config))
     start_log(home.log)
     try:
         settings = load_settings(home)
         try:
-            _serve(home, settings, root)
+            _serve(home, settings, Path(folder))
         except StoreNotReadyError:
             maintain(home, settings)
-            _serve(home, settings, root)
+            _serve(home, settings, Path(folder))
         if flag(home.journal, "scrub").exists():
             maintain(home, settings)
     except Exception as error:
@@ -47,11 +49,13 @@ def work(state: str, config: str, root: str) -> None:
         notices.set_worker_failure(home, None)
 
 
-def _serve(home: Home, settings: Settings, root: str) -> None:
+def _serve(home: Home, settings: Settings, folder: Path) -> None:
     with open_workspace(home, settings) as workspace:
+        project = follow_move(workspace, find_project(home, folder))
+        root = project.root
         catch_up(workspace, root)
         claim_keyless(workspace, root)
-        chosen = choose_agent(home, settings, root).agent
+        chosen = choose_agent(home, load_settings(home), project).agent
         # The present agent goes first, so that a failing former one cannot hold it up.
         for agent in dict.fromkeys([*filter(None, [chosen]), *reachable_agents(workspace, root)]):
             deliver(workspace, agent, DeliveryContext(chosen, root))

@@ -7,10 +7,10 @@ from pathlib import Path
 from subcon.home import LAUNCHER, Home
 
 
-def start_worker(home: Home, root: str) -> None:
+def start_worker(home: Home, project_folder: str) -> None:
     # -E and -P keep PYTHONPATH and the current folder, and so the user's project, out of imports.
     command = [sys.executable, "-E", "-P", "-X", "utf8", str(LAUNCHER), "--worker"]
-    _detach([*command, str(home.state), str(home.config), root], home.state)
+    _detach([*command, str(home.state), str(home.config), project_folder], home.state)
 
 
 if sys.platform == "win32":

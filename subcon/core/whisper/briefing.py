@@ -4,8 +4,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
+from subcon.core.git import branch_of
 from subcon.core.invocation import program
-from subcon.core.projects import Project, branch_of
+from subcon.core.projects import Project
 from subcon.core.recall.topics import topic_of
 from subcon.markup import escape, keep_newest, one_line, quote
 from subcon.store import blocks, journal, sessions

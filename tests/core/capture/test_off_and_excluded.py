@@ -2,6 +2,8 @@
 
 import pytest
 
+from subcon.core.projects import is_excluded
+
 
 def off_turn(session, prompt):
     session.env["LETTA_MODE"] = "off"
@@ -120,5 +122,71 @@ def test_a_rewritten_transcript_with_a_wrong_clock_errs_on_the_side_of_privacy(u
     session.start("resume")
     session.transcript.write_bytes(b"")
     session.write("user", "zebra", date="2020-01-01")
+    user.run("sync", "--all")
+    assert b"zebra" not in user.stored_bytes()
+
+
+@pytest.mark.parametrize("record", ["ai-title", "compaction", "summary elsewhere"])
+def test_a_title_or_summary_cannot_retell_private_words(user, record):
+    session = user.session()
+    session.write("user", "Plan the merger with <private>Zebra Ltd</private>", uuid="leaf")
+    session.turn("Go on with the plan")
+    if record == "ai-title":
+        session.write("ai-title", "", aiTitle="Merger with Zebra")
+    elif record == "compaction":
+        session.write("user", "Earlier: Zebra", isCompactSummary=True)
+    else:
+        user.session().write("summary", "", uuid=None, summary="Zebra merger", leafUuid="leaf")
+    user.run("sync", "--all")
+
+    assert "About: Plan the merger" in user.run("start-session").stdout
+    assert b"zebra" not in user.stored_bytes().lower()
+    assert "Zebra" not in user.run("inspect", session.name).stdout
+
+
+@pytest.mark.parametrize("typed", [".", "./", "../shop", "SHOP"])
+def test_exclude_resolves_what_is_typed_and_says_what_it_matches(user, typed):
+    user.past_session("zebra")
+    user.past_session("giraffe", project=user.new_project("blog"))
+    said = user.run("config", "set", "exclude", typed).stderr
+    user.run("sync", "--all", cwd=user.folder)
+
+    assert f"1 known project:\n  {user.project}\n" in said
+    assert (b"zebra" in user.stored_bytes(), b"giraffe" in user.stored_bytes()) == (False, True)
+
+
+def test_exclude_says_when_it_matches_nothing(user):
+    assert "matches no project" in user.run("config", "set", "exclude", "shopp").stderr
+
+
+@pytest.mark.parametrize(
+    ("glob", "folder"),
+    [("/Work/*", "/work/a"), ("cafe\u0301", "/a/caf\u00e9/b"), ("/a/[old] shop", "/a/[old] shop")],
+)
+def test_a_glob_matches_in_any_letter_case_and_unicode_form(glob, folder):
+    assert is_excluded([glob], folder)
+
+
+@pytest.mark.parametrize("fault", ["dangling link", "relative path"])
+def test_nothing_is_captured_while_it_is_unknown_what_is_excluded(user, fault):
+    user.state.mkdir()
+    if fault == "dangling link":
+        (user.state / "config.json").symlink_to("gone.json")
+    else:
+        (user.state / "config.json").write_text('{"exclude": ["."]}')
+    session = user.session()
+    assert "Nothing is captured" in session.start().message
+    session.turn("zebra")
+    assert "config.json" in user.run("sync", "--all", status=1).stderr
+    assert b"zebra" not in user.stored_bytes()
+
+
+@pytest.mark.parametrize(("name", "branch"), [("shop-vat", "deleted"), ("elsewhere/vat", "kept")])
+def test_an_excluded_repositorys_removed_worktree_is_not_imported(user, git, name, branch):
+    git("init")
+    git("commit", "--allow-empty", "-m", "first")
+    git("branch", "kept")
+    user.run("config", "set", "exclude", ".")
+    user.session(project=user.folder / name).write("user", "zebra", gitBranch=branch)
     user.run("sync", "--all")
     assert b"zebra" not in user.stored_bytes()

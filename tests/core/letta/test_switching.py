@@ -150,7 +150,9 @@ def test_the_map_decides_which_conversation_a_session_has(user, fake, peer, agen
     assert "three" in peer.history(chosen, "user_message")[-1].content
 
 
-@pytest.mark.parametrize("link", [".letta", "claude", "conversations.json", ".gitignore", "conversations.json.lock"])
+@pytest.mark.parametrize(
+    "link", [".letta", "claude", "conversations.json", ".gitignore", "conversations.json.lock"]
+)
 def test_no_link_leads_out_of_the_letta_folder(user, fake, peer, agent, link):
     outside = user.new_project("outside")
     secrets = outside / "secrets.json"
@@ -167,6 +169,10 @@ def test_no_link_leads_out_of_the_letta_folder(user, fake, peer, agent, link):
 
     assert peer.prompts(agent) == ["one"]
     assert "link that leaves" in session.prompt().message
-    assert (list(outside.iterdir()), secrets.read_bytes(), path.is_symlink()) == ([secrets], before, True)
+    assert (list(outside.iterdir()), secrets.read_bytes(), path.is_symlink()) == (
+        [secrets],
+        before,
+        True,
+    )
     copies = (f for f in user.project.rglob("*") if f.is_file() and not f.is_symlink())
     assert not any(b"precious" in file.read_bytes() for file in copies)

@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.fake_letta import Fault
 from tests.support.peer import script
 
@@ -118,3 +120,110 @@ def test_a_dry_run_lists_sessions_and_neither_erases_nor_imports(user):
     assert user.found("zebra") == []
     user.run("sync", "--all")
     assert user.found("zebra") == [session.name]
+
+
+@pytest.mark.parametrize("named", ["blog", "src", "..", "shop"])
+def test_a_folder_that_is_not_the_project_never_stands_for_it(user, git, named):
+    git("init")
+    user.new_project("shop/src")
+    kept = user.past_session("zebra")
+    user.past_session("giraffe", project=user.new_project("blog"))
+    user.run("sync", "--all")
+
+    error = user.run("forget", "--project", named, "--yes", status=1).stderr
+    assert named != "blog" or f"Did you mean {user.folder / 'blog'}?" in error
+    assert (user.found("zebra"), len(user.found("giraffe", "--all-projects"))) == ([kept.name], 1)
+
+
+def test_a_subfolder_names_only_the_sessions_that_ran_in_it(user, git):
+    git("init")
+    user.past_session("zebra")
+    inner = user.past_session("zebra", project=user.new_project("shop/src"))
+    assert user.json("forget", "--project", "src", "--yes")["forgotten"] == [inner.name]
+
+
+def test_opening_a_session_by_a_prefix_makes_no_phantom_and_moves_nothing(user, agent):
+    session = user.past_session("zebra")
+    user.run("sync", "--all")
+    for name in (session.name[:6], session.name):
+        opened = user.json("start-session", "--session-id", name, cwd=user.new_project("blog"))
+        assert (opened["session_id"], user.found("zebra")) == (session.name, [session.name])
+
+
+def test_an_empty_session_is_never_erased_in_place_of_the_one_that_is_meant(user, agent):
+    user.run("start-session", "--session-id", "abc")
+    user.session("abc-123").turn("zebra")
+    assert user.json("forget", "abc", "--yes")["forgotten"] == ["abc-123"]
+
+
+@pytest.mark.parametrize(
+    "call", [("subcon.store.erase", "erase_sessions"), ("subcon.store.erase", "scrub")]
+)
+@pytest.mark.parametrize("follower", ["worker", "search"])
+def test_once_forget_is_recorded_nothing_shows_or_sends_the_session(
+    user, fake, peer, agent, call, follower
+):
+    fake.fail("send", 429, retry_after=1)
+    doomed = user.session()
+    doomed.turn("The zebra ledger rounds half-even", "Noted about the zebra ledger")
+    user.run("forget", doomed.name, "--yes", env=user.killed_at(*call), status=-9)
+
+    quiet = user.session(SUBCON_BACKGROUND="off")
+    assert "zebra" not in quiet.start().raw + quiet.prompt("How does the zebra ledger round?").raw
+    if follower == "search":
+        assert user.found("zebra") == []
+    user.session().start()
+    assert (b"zebra" in user.stored_bytes().lower(), peer.prompts(agent)) == (False, [])
+
+
+def test_a_phrase_is_found_across_lines_and_unicode_forms(user):
+    texts = ("Ask Zoë\n   Doe", "Ask ZOE\u0308 DOE", "Ask Zoe Smith")
+    made = [user.past_session(text).name for text in texts]
+    assert set(user.json("forget", "--match", "Zoë Doe", "--yes")["forgotten"]) == set(made[:2])
+
+
+def test_forgetting_a_project_leaves_no_trace_of_its_path(user, git, agent):
+    project = user.new_project("zebra-client")
+    git("init", cwd=project)
+    user.session(project=project).turn("one")
+    user.session(project=project).start()
+    off = user.session(project=project, LETTA_MODE="off")
+    off.turn("giraffe")
+    user.session().turn("elsewhere")
+
+    user.run("forget", "--project", project, "--yes")
+    assert b"zebra" not in user.stored_bytes()
+    off.write("user", "giraffe, later")
+    user.run("sync", "--all")
+    assert b"giraffe" not in user.stored_bytes()
+
+
+def test_forgetting_a_project_reaches_a_worktree_that_is_gone(user, git):
+    worktree = user.folder / "shop-vat"
+    session = user.past_session("zebra", project=worktree)
+    user.run("sync", "--all")  # while nothing shows whose it was
+    git("init")
+    git("commit", "--allow-empty", "-m", "first")
+    git("branch", "shop-vat")
+    assert user.json("forget", "--project", ".", "--yes")["forgotten"] == [session.name]
+
+
+def test_shared_erases_a_forks_earlier_turns_in_the_same_command(user):
+    parent = user.session()
+    parent.turn("zebra")
+    fork = parent.fork()
+    fork.turn("giraffe")
+    assert user.json("forget", fork.name, "--shared", "--yes")["forgotten"] == [
+        fork.name,
+        parent.name,
+    ]
+    user.run("sync", "--all")
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_what_claude_looked_up_does_not_outlive_forgetting(user):
+    user.add_reported("own-search-echo")
+    user.run("sync", "--all")
+    (found,) = user.found("ledger export")
+    user.run("forget", found, "--yes")
+    assert b"ledger" not in user.stored_bytes()

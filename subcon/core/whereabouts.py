@@ -1,0 +1,140 @@
+"""Finding a folder's project when things have moved: a renamed repository, a removed worktree.
+
+What is known is kept in files, since a hook needs it before it may even open the store.
+"""
+
+import os
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from subcon.core import git
+from subcon.core.projects import Project, project_of
+from subcon.errors import SubconError
+from subcon.files import read_json_object, write_json
+from subcon.home import Home
+
+_COMMON_BRANCHES = ("", "main", "master", "trunk", "develop", "dev", "staging")
+
+
+def find_project(home: Home, folder: Path, branch: str = "") -> Project:
+    """A repository that has moved keeps its former root until the move has been followed.
+
+    `branch` is that of a past session, and may show whose worktree a vanished folder was.
+    """
+    root = project_of(folder)
+    if joined := _joined(home, root):
+        return Project(str(folder), joined, (root,))
+    if not os.path.isdir(root):
+        return _of_vanished(home, folder, branch)
+    shared = git.git_folder(Path(root))
+    aliases = [str(shared)] if shared.parent == Path(root) and shared.name != ".git" else []
+    fingerprint = git.fingerprint_of(Path(root))
+    seen = _seen(home, fingerprint) if fingerprint else []
+    if root not in seen:
+        # Where the same clone is still to be found, this is a copy of it.
+        left = [former for former in seen if git.fingerprint_of(Path(former)) != fingerprint]
+        if len(left) == 1 and not os.path.exists(Path(left[0], ".git")):
+            return Project(str(folder), left[0], (root, *aliases))
+        aliases += left
+    return Project(str(folder), root, tuple(aliases))
+
+
+def moved_to(home: Home, project: Project) -> str | None:
+    """The root that a project's history has yet to be moved to."""
+    root = project_of(Path(project.folder))
+    return root if root in project.aliases and not _joined(home, root) else None
+
+
+def remember(home: Home, project: Project) -> None:
+    """Record where a repository is, so that it can be known again elsewhere."""
+    if not project.aliases or project.root == project_of(Path(project.folder)):
+        fingerprint = git.fingerprint_of(Path(project.root))
+        seen = _seen(home, fingerprint) if fingerprint else [project.root]
+        if project.root not in seen and not set(seen) & set(project.aliases):
+            write_json(_record(home, str(fingerprint)), {"roots": [*seen, project.root]})
+
+
+def record_move(home: Home, old: str, new: str) -> None:
+    """From now on `old` stands for `new`: for good if it still exists, or else while it is gone."""
+    moves = {
+        former: move | {"to": new} if move["to"] == old else move
+        for former, move in _moves(home).items()
+        if former != new
+    }
+    write_json(
+        _moves_file(home), moves | {old: {"to": new, "for_good": os.path.exists(Path(old, ".git"))}}
+    )
+    _drop_root(home, old)
+    remember(home, Project(new, new))
+
+
+def drop_traces(home: Home, root: str) -> None:
+    _drop_root(home, root)
+    if moves := _moves(home):
+        write_json(_moves_file(home), {k: v for k, v in moves.items() if root not in (k, v["to"])})
+
+
+def known_roots(home: Home) -> set[str]:
+    return {
+        root for file in _record(home, "*").parent.glob("[!.]*") for root in _seen(home, file.name)
+    }
+
+
+@cache
+def _of_vanished(home: Home, folder: Path, branch: str) -> Project:
+    """It was a repository's worktree if git still lists it, or if its name and branch say so."""
+    siblings = {
+        str(dot_git.parent) for dot_git in Path(os.path.realpath(folder.parent)).glob("*/.git")
+    }
+    siblings = {project_of(Path(sibling)) for sibling in siblings}
+    proven, suspected = [], []
+    for root in sorted(siblings | known_roots(home)):
+        repository = Path(root)
+        is_namesake = re.search(rf"[/\\]{re.escape(repository.name)}[-_./\\]", str(folder))
+        names = [folder.name] * bool(is_namesake or root in siblings) + [branch] * bool(is_namesake)
+        is_listed = any(map(folder.is_relative_to, git.worktrees_of(repository)))
+        if is_listed or any(
+            git.has_branch(repository, n) for n in names if n not in _COMMON_BRANCHES
+        ):
+            proven.append(root)
+        elif is_namesake or (branch not in _COMMON_BRANCHES and git.has_branch(repository, branch)):
+            suspected.append(root)
+    root = proven[0] if len(proven) == 1 else project_of(folder)
+    return Project(str(folder), root, (*proven, *suspected))
+
+
+def _joined(home: Home, root: str) -> str | None:
+    moves = _moves(home)
+    if root in moves and (moves[root]["for_good"] or not os.path.exists(Path(root, ".git"))):
+        return str(moves[root]["to"])
+    # Below a repository that is gone, no `.git` is left to show that it was one project.
+    above = (moves[str(parent)] for parent in Path(root).parents if str(parent) in moves)
+    return next((str(move["to"]) for move in above), None) if not os.path.exists(root) else None
+
+
+def _moves(home: Home) -> dict[str, dict[str, object]]:
+    saved = read_json_object(_moves_file(home))
+    return {old: move for old, move in saved.items() if isinstance(move, dict)}
+
+
+def _seen(home: Home, fingerprint: str) -> list[str]:
+    with suppress(SubconError, OSError):
+        if isinstance(roots := read_json_object(_record(home, fingerprint)).get("roots"), list):
+            return roots
+    return []
+
+
+def _drop_root(home: Home, root: str) -> None:
+    for file in _record(home, "*").parent.glob("[!.]*"):
+        if root in (seen := _seen(home, file.name)):
+            write_json(file, {"roots": [other for other in seen if other != root]})
+
+
+def _record(home: Home, fingerprint: str) -> Path:
+    return home.state / "repositories" / fingerprint
+
+
+def _moves_file(home: Home) -> Path:
+    return home.state / "moves.json"

@@ -1,0 +1,38 @@
+"""Filing a project's history under another root."""
+
+import os
+
+from subcon.store import sessions
+from subcon.store.database import Store
+
+
+def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
+    """Join `old` to `new`. Returns how many sessions moved.
+
+    `with_paths` also rewrites the folders and files that its sessions name.
+    """
+    moving = sessions.matching(store, root=old)
+    for session in moving:
+        sessions.move(
+            store, session, new, rebased(session.folder, old, new) if with_paths else session.folder
+        )
+        if with_paths:
+            store.execute(
+                "UPDATE messages SET files = replace(files, ?, ?)"
+                " WHERE session = ? AND files != ''",
+                (old + os.sep, new + os.sep, session.id),
+            )
+    store.execute("DELETE FROM projects WHERE root = ?", (old,))
+    store.execute(
+        "INSERT INTO blocks SELECT agent, ?2, label, value FROM blocks WHERE project = ?1"
+        " ON CONFLICT DO UPDATE SET value = excluded.value || char(10) || value",
+        (old, new),
+    )
+    store.execute("DELETE FROM blocks WHERE project = ?", (old,))
+    for table in ("block_history", "inbox"):
+        store.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
+    return sum(1 for session in moving if session.messages)
+
+
+def rebased(path: str, old: str, new: str) -> str:
+    return new + path[len(old) :] if (path + os.sep).startswith(old + os.sep) else path
