@@ -6,8 +6,9 @@ from subcon.cli.terminal import count, progress, say, show_json, wrapped
 
 @click.command("install")
 @click.option("--no-import", is_flag=True, help="Leave the sessions already on disk alone.")
+@click.option("--no-allow", is_flag=True, help="Add no rule that lets Claude run `subcon recall`.")
 @json_option
-def command(no_import: bool, as_json: bool) -> None:
+def command(no_import: bool, no_allow: bool, as_json: bool) -> None:
     """Add subcon's hooks to Claude Code's settings.json, and import its history.
 
     Other settings and hooks are left as they are. The import stays on this machine. Run this
@@ -24,12 +25,19 @@ def command(no_import: bool, as_json: bool) -> None:
     from subcon.core.services.install import install
 
     with opened(strict=False) as workspace:
-        change, agent, problems = install(workspace, DEFAULT_CLIENT, chosen_project())
+        change, agent, problems = install(
+            workspace, DEFAULT_CLIENT, chosen_project(), allow_recall=not no_allow
+        )
         with progress("Importing history") as on_progress:
             captured = Captured() if no_import else import_all(workspace, on_progress)
     problems += captured.problems
     done = "Added the hooks to" if change.changed else "The hooks are already in"
     lines = [f"{done} {change.settings_file}."]
+    if not no_allow:
+        lines.append(
+            "A rule there lets Claude run `subcon recall`, which only reads its own"
+            " project's history. --no-allow takes it out."
+        )
     if change.backup:
         lines.append(f"The old file is kept as {change.backup}.")
     if not no_import:

@@ -9,7 +9,7 @@ from subcon.home import find_home
 @click.command("uninstall")
 @json_option
 def command(as_json: bool) -> None:
-    """Remove subcon's hooks from Claude Code's settings.json. What it has stored stays.
+    """Remove subcon's hooks and rules from Claude Code's settings.json. What it has stored stays.
 
     \b
     Example:

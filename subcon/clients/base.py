@@ -35,7 +35,8 @@ class Change(NamedTuple):
 class Installer(Protocol):
     """subcon's entries in a client's settings."""
 
-    def install(self, home: Home) -> Change: ...
+    def install(self, home: Home, *, allow_recall: bool) -> Change:
+        """`allow_recall` also lets the model run `subcon recall` without asking."""
 
     def uninstall(self, home: Home) -> Change: ...
 
@@ -51,6 +52,9 @@ class Client(Protocol):
 
     def hook_event(self, command: str, payload: bytes) -> HookEvent | None:
         """None if the payload names no session, or is a subagent's."""
+
+    def calling_session(self) -> str | None:
+        """The session whose model has run this command, if that is how we were started."""
 
     def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
         """What the hook prints. `context` is for the model, and `notices` are for the user."""

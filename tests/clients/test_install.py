@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,16 @@ def test_hooks_use_the_platforms_folders_that_install_resolved(user):
     user.settle()
     assert user.state.is_relative_to(user.folder)
     assert user.found("zebra") == [session.name]
+
+
+def test_install_allows_recall_beside_the_users_rules_and_can_be_told_not_to(user, file):
+    theirs = {"allow": ["Bash(subcon search:*)"], "deny": ["Read(.env)"]}
+    file.write_text(json.dumps({"permissions": theirs}))
+    assert "lets Claude run `subcon recall`" in user.run("install").stdout
+    assert json.loads(file.read_text())["permissions"]["allow"] == [
+        "Bash(subcon search:*)",
+        "Bash(subcon recall:*)",
+        f"Bash({Path(sys.executable).with_name('subcon')} recall:*)",
+    ]
+    user.run("install", "--no-allow")
+    assert json.loads(file.read_text())["permissions"] == theirs

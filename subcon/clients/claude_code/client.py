@@ -65,6 +65,9 @@ class ClaudeCode:
             pid=int(pid) if pid and pid.isdecimal() else 0,
         )
 
+    def calling_session(self) -> str | None:
+        return os.environ.get("CLAUDE_CODE_SESSION_ID")
+
     def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
         output: dict[str, object] = {}
         if context:

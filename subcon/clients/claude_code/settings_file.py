@@ -12,6 +12,7 @@ from subcon.clients.base import OFF_NOTICE, Change
 from subcon.errors import SubconError
 from subcon.files import back_up, read_json_object, write_json
 from subcon.home import LAUNCHER, Home, claude_config_dir
+from subcon.invocation import program_off_path
 from subcon.locks import locked
 
 EVENTS = {
@@ -27,6 +28,7 @@ _TIMEOUT_SECONDS = 10
 _OURS = re.compile(
     r"""(^|[\s/\\'"])subcon(/__main__\.py|\.exe)?['"]? (start-session|sync|whisper) --hook\b"""
 )
+_OUR_RULE = re.compile(r"Bash\((.*[/ ])?subcon(\.exe)?'? recall:\*\)")
 
 
 def settings_file() -> Path:
@@ -56,12 +58,16 @@ def _say_why(home: Home) -> str:
     return f'{{ echo "$LETTA_MODE" | {shlex.join(is_off)} && echo {off} || echo {on}; }}'
 
 
-def install(home: Home) -> Change:
-    return _rewrite(home, {event: hook_command(home, event) for event in EVENTS})
+def install(home: Home, *, allow_recall: bool) -> Change:
+    # A rule matches a command as it is typed, and PATH may differ wherever Claude Code starts.
+    rules = [f"Bash({program} recall:*)" for program in ("subcon", program_off_path())]
+    return _rewrite(
+        home, {event: hook_command(home, event) for event in EVENTS}, rules * allow_recall
+    )
 
 
 def uninstall(home: Home) -> Change:
-    return _rewrite(home, {})
+    return _rewrite(home, {}, [])
 
 
 def problem() -> str | None:
@@ -86,7 +92,7 @@ def problem() -> str | None:
     return None
 
 
-def _rewrite(home: Home, commands: dict[str, str]) -> Change:
+def _rewrite(home: Home, commands: dict[str, str], rules: list[str]) -> Change:
     file = settings_file().resolve()  # it may be a link into a repository of dotfiles
     with locked(home.lock_file("install")):
         before = read_json_object(file)
@@ -98,6 +104,7 @@ def _rewrite(home: Home, commands: dict[str, str]) -> Change:
             after["hooks"] = hooks
         elif before.get("hooks"):
             del after["hooks"]
+        _set_rules(after, rules)
         if after == before:
             return Change(file, False, None)
         # A backup beside a linked file could be committed with the dotfiles, keys and all.
@@ -107,6 +114,24 @@ def _rewrite(home: Home, commands: dict[str, str]) -> Change:
         )
         write_json(file, after)
     return Change(file, True, backup)
+
+
+def _set_rules(settings: dict[str, object], rules: list[str]) -> None:
+    permissions = settings.get("permissions") or {}
+    allowed = permissions.get("allow") or [] if isinstance(permissions, dict) else None
+    if not (isinstance(permissions, dict) and isinstance(allowed, list)):
+        raise SubconError(
+            f'"permissions" in {settings_file()} must hold an "allow" list. Repair it.'
+        )
+    ours = [rule for rule in allowed if _OUR_RULE.fullmatch(str(rule))]
+    if ours == rules:
+        return
+    permissions["allow"] = [rule for rule in allowed if rule not in ours] + rules
+    settings["permissions"] = permissions
+    if not permissions["allow"]:
+        del permissions["allow"]
+    if not permissions:
+        del settings["permissions"]
 
 
 def _set_event(hooks: dict[str, list[object]], event: str, command: str | None) -> None:

@@ -4,11 +4,11 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from subcon.core.invocation import program
 from subcon.core.recall import excerpts
 from subcon.core.recall.common_words import is_ordinary, is_topical, root_of
 from subcon.core.recall.ranking import Match, Ranking, distinct_terms
 from subcon.core.recall.relevance import is_relevant
+from subcon.invocation import program
 from subcon.markup import escape, one_line, quote
 from subcon.store import inbox, index, journal, sessions
 from subcon.store.database import Store

@@ -19,10 +19,12 @@ class Installed(NamedTuple):
     problems: list[str]
 
 
-def install(workspace: Workspace, client: Client, project: Project) -> Installed:
+def install(
+    workspace: Workspace, client: Client, project: Project, *, allow_recall: bool
+) -> Installed:
     home, settings = workspace.home, workspace.settings
     scanner()  # fails now if it is going to, and spares the first turn the compiling
-    change = client.installer().install(home)
+    change = client.installer().install(home, allow_recall=allow_recall)
     coverage.record(home, "installed", time.time())
     choice = choose_agent(home, settings, project)
     return Installed(change, choice.agent, setup_problems(home, settings, choice, project))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from subcon.core.git import branch_of
-from subcon.core.invocation import program
 from subcon.core.projects import Project
 from subcon.core.recall.topics import topic_of
+from subcon.invocation import program
 from subcon.markup import escape, keep_newest, one_line, quote
 from subcon.store import blocks, journal, sessions
 from subcon.store.agents import AgentState
