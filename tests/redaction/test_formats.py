@@ -44,4 +44,5 @@ def test_code_that_names_the_header_of_a_key_survives():
 
 
 def test_an_unclosed_quote_hides_nothing_of_the_next_text():
-    assert redact_all([f"curl --user bob:'{noise(20)}", "it's fine"])[1] == "it's fine"
+    following = "ssh-keygen -C bob' -f id"
+    assert redact_all([f"curl --user bob:'{noise(20)}", following])[1] == following
