@@ -19,6 +19,7 @@ texts = st.lists(st.text(st.sampled_from("\n\x1e é😀ab=:'\"<>/")) | st.sample
 )
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "unit",
     [
@@ -55,6 +56,7 @@ def test_a_megabyte_of_near_misses_finishes(unit):
     assert redact_all([unit * (2**20 // len(unit)), "end"])[1] == "end"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("filler", [" ", "\n", "a", "1:"])
 def test_a_form_that_trails_off_into_a_long_run_finishes(filler):
     starts = [form.split("§")[0] + filler * 20_000 for form in FORMS]

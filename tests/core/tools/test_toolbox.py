@@ -8,9 +8,9 @@ import pytest
 
 from subcon.core.tools import reading, writing
 from subcon.core.tools.toolbox import RESULT_CHARACTERS, Toolbox
+from tests.redaction.made_up import KEY_HEADER, KEY_LINES
 from tests.support.peer import script
 from tests.support.user import wait_until
-from tests.test_redaction import KEY_HEADER, KEY_LINES
 
 
 @pytest.fixture

@@ -1,20 +1,9 @@
 import json
-import random
-import string
 
 import pytest
 
+from tests.redaction.made_up import KEY_HEADER, KEY_LINES, STRIPE, noise
 from tests.support.peer import script
-
-
-def noise(length, alphabet=string.ascii_letters + string.digits):
-    """Built at run time, so that the repository holds nothing that looks like a key."""
-    return "".join(random.Random(length).choices(alphabet, k=length))
-
-
-STRIPE = "sk_live_" + noise(24)
-KEY_LINES = [noise(64)[n:] + noise(64)[:n] for n in range(5)]
-KEY_HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
 
 
 def test_no_secret_reaches_the_disk_or_the_agent_from_any_part_of_a_turn(user, fake, agent):
