@@ -154,8 +154,12 @@ def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> in
 
 
 def _append(store: Store, piece: _Piece, messages: list[Message]) -> int:
-    client, name, _ = piece.source.transcript
-    session = sessions.ensure(store, name, client.name, piece.project.root, piece.project.folder)
+    client, name, path = piece.source.transcript
+    folder, root = piece.project.folder, piece.project.root
+    session = sessions.ensure(store, name, client.name, root, folder)
+    if session.folder == str(path.parent) != folder:  # first read before it named a folder
+        sessions.move(store, session, root, folder)
+        session = sessions.get(store, session.id)
     if session.has_hidden or len(messages) < len(piece.messages) or has_private(messages):
         sessions.mark_hidden(store, session.id)
         session, messages = session._replace(has_hidden=True), without_retellings(messages)

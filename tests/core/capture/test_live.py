@@ -177,3 +177,12 @@ def test_status_counts_what_could_not_be_read(user):
     session.turn("two")
     assert (user.found("zebra"), user.status()["unread_records"]) == ([session.name], 1)
     assert "parts of 1 transcript record" in user.run("status", status=None).stdout
+
+
+def test_a_transcript_first_imported_while_empty_ends_up_in_its_project(user):
+    session = user.session()
+    session.transcript.touch()
+    user.run("sync", "--all")
+    session.write("user", "Paint the zebra")
+    user.run("sync", "--all")
+    assert user.found("zebra") == [session.name]
