@@ -12,14 +12,14 @@ from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core.capture.ingest import Captured, Source, capture
 from subcon.core.capture.transcripts import Transcript
 from subcon.core.migrate.upgrade import Migration, survey
+from subcon.core.recall.query import terms_of
 from subcon.core.whisper.elements import PIECE_UNITS, block_elements
 from subcon.core.workspace import open_workspace
 from subcon.home import Home
 from subcon.markup import clean, utf16_length
 from subcon.settings import Settings
-from subcon.store import index, journal, sessions
+from subcon.store import index, journal, postings, sessions
 from subcon.store.database import scratch_store
-from subcon.store.words import query_words
 from subcon.transcript import documents
 from subcon.transcript.finish import finish
 from subcon.values import ASIDES, Message
@@ -93,11 +93,9 @@ def test_any_block_arrives_whole_in_pieces_that_fit(label, shapes):
 @given(any_text)
 def test_each_word_of_any_text_finds_that_text(tmp_path, text):
     with scratch_store(tmp_path / "none") as store:
-        index.add(store, 1, [(0, 0, "prompt", clean(text))])
-        assert all(
-            index.postings(store, "said", word, index.EVERYTHING)
-            for word in query_words(clean(text))
-        )
+        index.add(store, 1, 1, [index.Indexed(0, "prompt", clean(text), "")])
+        for term in terms_of(store, clean(text)):
+            assert postings.rows_holding(store, "said", term.forms, project=1, limit=1)
 
 
 @with_fixtures

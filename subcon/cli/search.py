@@ -31,7 +31,7 @@ def command(
     limit: int,
     as_json: bool,
 ) -> None:
-    """Find past sessions, best first.
+    """Find past sessions, best first, each with the passages that match.
 
     QUERY is plain text: words, a question, an identifier or a pasted error.
 
@@ -40,13 +40,13 @@ def command(
       subcon search "why did we drop redis"
       subcon search --all-projects --since 2w ECONNRESET
     """
-    from subcon.core.recall.search import search
+    from subcon.core.services.search import search
 
     _refuse_mistyped_options(query)
     root = None if all_projects else chosen_project(project).root
     hits, roots = search(find_home(), " ".join(query), root, since, limit)
     if as_json:
-        show_json([hit._asdict() for hit in hits])
+        show_json([hit.as_json() for hit in hits])
         return
     if not hits:
         say(f"Nothing found in {root}. Try --all-projects." if root else "Nothing found.")
@@ -55,7 +55,8 @@ def command(
             click.echo()
         click.echo(styled(hit.title or "(no title)", "bold"))
         click.echo(styled(f"  {hit.date}  {project_name(hit.project)}  {hit.session_id}", "dim"))
-        click.echo(_highlighted(wrapped(hit.excerpt, "  "), roots))
+        for line in hit.excerpt.splitlines():
+            click.echo(_highlighted(wrapped(line, "  ", "    "), roots))
 
 
 def _refuse_mistyped_options(query: tuple[str, ...]) -> None:

@@ -57,20 +57,21 @@ def show_preview(
     home, settings = find_home(), valid_settings()
     event = HookEvent(point, session, Path(project.folder), prompt=prompt)
     agent = choose_agent(home, settings, project).agent
-    context = preview(Occasion(home, settings, DEFAULT_CLIENT, event, project, agent))
+    context, silence = preview(Occasion(home, settings, DEFAULT_CLIENT, event, project, agent))
+    cause = _switched_off(settings, point, project) or silence
     if as_json:
-        show_json({"context": context})
+        show_json({"context": context} | ({"silence": cause} if point == "prompt" else {}))
     elif context:
         click.echo(highlighted(wrapped(context), "xml"))
     else:
-        say(f"Nothing would be injected{_cause(settings, point, project)}.")
+        say(f"Nothing would be injected: {cause}." if cause else "Nothing would be injected.")
 
 
-def _cause(settings: Settings, point: HookPoint, project: Project) -> str:
+def _switched_off(settings: Settings, point: HookPoint, project: Project) -> str:
     if settings.mode == "off":
-        return ": the mode is off"
+        return "the mode is off"
     if project.is_excluded(settings.exclude):
-        return ": this project is excluded"
+        return "this project is excluded"
     if point == "prompt":
-        return "" if settings.recall else ": recall is off"
-    return "" if settings.briefing else ": the briefing is off"
+        return "" if settings.recall else "recall is off"
+    return "" if settings.briefing else "the briefing is off"

@@ -27,7 +27,7 @@ def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[st
         [(entry + ABOUT,) for entry in entries],
     )
     store.execute("DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions)")
-    store.execute("DELETE FROM shown_messages WHERE message NOT IN (SELECT id FROM messages)")
+    store.execute("DELETE FROM shown_passages WHERE origin NOT IN (SELECT id FROM sessions)")
 
 
 def has_memory(store: Store, root: str | None, phrase: Phrase | None) -> bool:

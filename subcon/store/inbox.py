@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from subcon.store.database import Store
+from subcon.store.passages import Address
 
 ItemKind = Literal["reply", "memory"]
 
@@ -71,17 +72,20 @@ def drop_memory(store: Store, session: str) -> None:
     store.execute("DELETE FROM inbox WHERE session = ? AND kind = 'memory'", (session,))
 
 
-def shown_messages(store: Store, session: str) -> set[int]:
-    query = "SELECT message FROM shown_messages WHERE session = ?"
-    return {message for (message,) in store.execute(query, (session,))}
+def shown_passages(store: Store, session: str) -> set[Address]:
+    query = "SELECT origin, message, start FROM shown_passages WHERE session = ?"
+    return {Address(*row) for row in store.execute(query, (session,))}
 
 
-def add_shown_messages(store: Store, session: str, messages: Iterable[int]) -> None:
-    store.executemany(
-        "INSERT OR IGNORE INTO shown_messages VALUES (?, ?)", [(session, id) for id in messages]
-    )
+def add_shown_passages(store: Store, session: str, addresses: Iterable[Address]) -> None:
+    rows = [(session, *address) for address in addresses]
+    store.executemany("INSERT OR IGNORE INTO shown_passages VALUES (?, ?, ?, ?)", rows)
+
+
+def drop_shown_passages(store: Store, session: str) -> None:
+    store.execute("DELETE FROM shown_passages WHERE session = ?", (session,))
 
 
 def drop_shown(store: Store, session: str) -> None:
     drop_memory(store, session)
-    store.execute("DELETE FROM shown_messages WHERE session = ?", (session,))
+    drop_shown_passages(store, session)

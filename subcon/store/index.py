@@ -1,136 +1,125 @@
-"""The full-text index: `said` has a row for each passage of prose, `done` for each other message.
+"""Writing the index. All of it is derived from the journal, and can be built again from that."""
 
-A row's id packs all that ranking needs, so that a query reads ids and never a row:
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-    project (16 bits) | session (22) | number in the session (20) | by the user (1) | length (4)
-
-It also keeps a project's rows, and a session's, in one range.
-"""
-
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
-
+from subcon.store.cutting import cut
 from subcon.store.database import Store
-from subcon.store.words import indexable, passages
+from subcon.store.postings import LAST_NUMBER, row_id
+from subcon.store.words import indexable, is_plainly_english
+from subcon.store.worth import brevity, worth
 from subcon.values import PROSE, Kind
 
-Table = Literal["said", "done"]
-Indexed = tuple[int, int | None, Kind, str]  # a message's number, first passage, kind and text
-
-NUMBER_SHIFT = 5
-SESSION_SHIFT = 25  # `row >> SESSION_SHIFT` is a session's key: its project and its id
-_SESSION_BITS = 22
-_MOST_ROWS = 1 << 20
-_LENGTH_STEP = 60
-_BY_USER = 16
-
-SAID: frozenset[Kind] = PROSE | {"title", "name"}
+# An error is never quoted, but someone who meets it again will paste it into a prompt.
+_CUT_INTO_PASSAGES: frozenset[Kind] = PROSE | {"title", "name", "error"}
+_SHORTEST_REQUEST = 40  # less is a follow-up, which goes on with the request before it
 
 
-class Rows(NamedTuple):
-    """An inclusive range of row ids."""
+class Indexed(NamedTuple):
+    """What the index needs of a message."""
 
-    first: int
-    last: int
-
-
-EVERYTHING = Rows(0, 2**63 - 1)
-
-
-def session_key(project: int, session: int) -> int:
-    return project << _SESSION_BITS | session
+    number: int
+    kind: Kind
+    text: str
+    commits: str
 
 
-def session_of(key: int) -> int:
-    return key & (1 << _SESSION_BITS) - 1
+class _Rows:
+    """The rows that a session's next messages add."""
+
+    def __init__(
+        self, project: int, session: int, passages: int = 0, request: int = -1, compacted: int = 0
+    ) -> None:
+        self.project, self.session = project, session
+        self.count, self.request, self.compacted = passages, request, compacted
+        self.passages: list[tuple[object, ...]] = []
+        self.said: list[tuple[int, str]] = []
+        self.done: list[tuple[int, str]] = []
+        self.stop_words: dict[str, set[str]] = {}
+
+    def add(self, message: Indexed) -> None:
+        number, kind, text, commits = message
+        if kind in ("prompt", "plan") and (self.request < 0 or len(text) >= _SHORTEST_REQUEST):
+            self.request = number
+        if kind == "compaction":
+            self.compacted = self.count
+        if kind in _CUT_INTO_PASSAGES or commits:
+            self._add_passages(message)
+        elif number <= LAST_NUMBER:
+            row = row_id(self.project, self.session, number, max(0.5, brevity(text)))
+            self.done.append((row, indexable(text, is_prose=False)))
+
+    def _add_passages(self, message: Indexed) -> None:
+        number, kind, text, commits = message
+        for span in cut(text)[: LAST_NUMBER - self.count]:
+            part = text[span.start : span.stop]
+            value = worth(kind, span, part)
+            words = [indexable(part, is_prose=True), commits if span.start == 0 else ""]
+            if kind in PROSE and not span.is_code:
+                words += self._stems(part, text)
+            row = row_id(self.project, self.session, self.count, value * brevity(part))
+            self.said.append((row, " ".join(words)))
+            self.passages.append((self.session, self.count, number, self.request, value, *span))
+            self.count += 1
+
+    def _stems(self, part: str, whole: str) -> list[str]:
+        """FTS5 stems English itself."""
+        if part.isascii() and is_plainly_english(whole):
+            return []
+        from subcon.store import languages  # its libraries are not there for a hook
+
+        found = languages.languages_of(part, skip_latin=is_plainly_english(whole))
+        self.stop_words |= {language: languages.stop_list(language) for language in found}
+        return languages.marked_stems(part, found)
 
 
-def project_rows(project: int) -> Rows:
-    first, beyond = (session_key(number, 0) << SESSION_SHIFT for number in (project, project + 1))
-    return Rows(first, beyond - 1)
-
-
-def session_rows(key: int) -> Rows:
-    return Rows(key << SESSION_SHIFT, (key + 1 << SESSION_SHIFT) - 1)
-
-
-def number_of(row: int) -> int:
-    return row >> NUMBER_SHIFT & _MOST_ROWS - 1
-
-
-def is_by_user(row: int) -> bool:
-    return bool(row & _BY_USER)
-
-
-def length_of(row: int) -> int:
-    return (row & _BY_USER - 1) * _LENGTH_STEP + _LENGTH_STEP // 2
-
-
-def add(store: Store, key: int, messages: Iterable[Indexed], *, remove: bool = False) -> None:
-    """Index a session's messages, or take them out again."""
-    said: list[tuple[int, str]] = []
-    done: list[tuple[int, str]] = []
-    for number, first_passage, kind, text in messages:
-        if first_passage is not None:
-            for place, passage in enumerate(passages(text), first_passage):
-                if place < _MOST_ROWS:
-                    said.append(
-                        (_row(key, place, kind, passage), indexable(passage, is_prose=True))
-                    )
-        elif number < _MOST_ROWS:
-            done.append((_row(key, number, kind, text), indexable(text, is_prose=False)))
-    command = "'delete'" if remove else "NULL"
-    store.executemany(f"INSERT INTO said (said, rowid, words) VALUES ({command}, ?, ?)", said)
-    store.executemany(f"INSERT INTO done (done, rowid, words) VALUES ({command}, ?, ?)", done)
+def add(store: Store, project: int, session: int, messages: Iterable[Indexed]) -> None:
+    """Index the messages that follow those of a session that are indexed already."""
+    query = "SELECT passages, request, compacted FROM indexed_sessions WHERE session = ?"
+    rows = _Rows(project, session, *store.execute(query, (session,)).fetchone() or ())
+    for message in messages:
+        rows.add(message)
+    store.executemany("INSERT INTO said (rowid, words) VALUES (?, ?)", rows.said)
+    store.executemany("INSERT INTO done (rowid, words) VALUES (?, ?)", rows.done)
+    store.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows.passages)
+    store.execute(
+        "REPLACE INTO indexed_sessions VALUES (?, ?, ?, ?, ?)",
+        (session, project, rows.count, rows.request, rows.compacted),
+    )
+    for language, words in rows.stop_words.items():
+        if not store.execute("SELECT 1 FROM stop_words WHERE language = ?", (language,)).fetchone():
+            store.executemany(
+                "INSERT INTO stop_words VALUES (?, ?)", [(language, w) for w in words]
+            )
 
 
 def move(store: Store, session: int, old_project: int, new_project: int) -> None:
+    old = _Rows(old_project, session)
     for messages in _stored(store, session):
-        add(store, session_key(old_project, session), messages, remove=True)
-        add(store, session_key(new_project, session), messages)
+        for message in messages:
+            old.add(message)
+    # The index keeps no text, so it has to be told which words a row had.
+    store.executemany("INSERT INTO said (said, rowid, words) VALUES ('delete', ?, ?)", old.said)
+    store.executemany("INSERT INTO done (done, rowid, words) VALUES ('delete', ?, ?)", old.done)
+    store.execute("DELETE FROM passages WHERE session = ?", (session,))
+    store.execute("DELETE FROM indexed_sessions WHERE session = ?", (session,))
+    for messages in _stored(store, session):
+        add(store, new_project, session, messages)
 
 
 def rebuild(store: Store) -> None:
     """Index the journal afresh. Deleting single rows would leave their words in the index."""
     store.execute("INSERT INTO said (said) VALUES ('delete-all')")
     store.execute("INSERT INTO done (done) VALUES ('delete-all')")
+    for table in ("passages", "indexed_sessions", "stop_words"):
+        store.execute(f"DELETE FROM {table}")
     for project, session in store.execute("SELECT project, id FROM sessions ORDER BY 1, 2"):
         for messages in _stored(store, session):
-            add(store, session_key(project, session), messages)
+            add(store, project, session, messages)
 
 
-def postings(store: Store, table: Table, word: str, rows: Rows, limit: int = -1) -> list[int]:
-    """The ids of the rows that hold a word in any form, ascending. A limit keeps the last ones."""
-    found = store.execute(
-        f"SELECT rowid FROM {table} WHERE {table} MATCH ? AND rowid BETWEEN ? AND ?"
-        " ORDER BY rowid DESC LIMIT ?",
-        (f'"{word}"', *rows, limit),
-    )
-    return [row for (row,) in found][::-1]
-
-
-def session_sizes(store: Store, project: int | None) -> dict[int, tuple[int, int]]:
-    """Passages and characters of prose, by session key."""
-    rows = store.execute(
-        f"SELECT project << {_SESSION_BITS} | id, passages, characters FROM sessions"
-        " WHERE project BETWEEN ? AND ? AND passages > 0",
-        (project or 0, project or EVERYTHING.last),
-    )
-    return {key: (count, characters) for key, count, characters in rows}
-
-
-def _stored(store: Store, session: int) -> Iterator[list[Indexed]]:
-    query = "SELECT number, passage, kind, text FROM messages WHERE session = ? ORDER BY number"
+def _stored(store: Store, session: int) -> Iterator[Sequence[Indexed]]:
+    query = "SELECT number, kind, text, commits FROM messages WHERE session = ? ORDER BY number"
     rows = store.execute(query, (session,))
     while messages := rows.fetchmany(5000):
-        yield messages
-
-
-def _row(key: int, number: int, kind: Kind, text: str) -> int:
-    length = min(len(text) // _LENGTH_STEP, _BY_USER - 1)
-    return (
-        key << SESSION_SHIFT
-        | number << NUMBER_SHIFT
-        | (kind in ("prompt", "answer")) * _BY_USER
-        | length
-    )
+        yield [Indexed(*message) for message in messages]

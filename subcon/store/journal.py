@@ -3,27 +3,16 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from subcon.store import index
 from subcon.store.database import Store
 from subcon.store.sessions import Session
-from subcon.store.words import passages
-from subcon.values import Kind, Message
+from subcon.values import Message
 
 COLUMNS = (
     "m.entry, m.position, m.time, m.kind, m.text, m.tool, m.call, m.files, m.commits, m.branch"
 )
-
-
-class Said(NamedTuple):
-    """A prompt or reply, with its place in the index."""
-
-    id: int
-    passage: int
-    kind: Kind
-    time: float
-    text: str
 
 
 def message_from(row: Sequence[Any]) -> Message:
@@ -39,41 +28,29 @@ def append(
     """Add the messages whose entries are new to the project, and return those."""
     if not (fresh := _fresh(store, session, messages)):
         return []
-    passage, characters, compacted = session.passages, 0, session.compacted
-    placed: list[tuple[int, int | None, Message]] = []
-    for number, message in enumerate(fresh, session.messages):
-        if message.kind in index.SAID:
-            placed.append((number, passage, message))
-            passage += sum(1 for _ in passages(message.text))
-            characters += len(message.text)
-        else:
-            placed.append((number, None, message))
-            compacted = passage if message.kind == "compaction" else compacted
+    numbered = list(enumerate(fresh, session.messages))
     store.executemany(
-        "INSERT INTO messages (session, number, passage, entry, position, time, kind, text, tool,"
-        " call, files, commits, branch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO messages (session, number, entry, position, time, kind, text, tool,"
+        " call, files, commits, branch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            (session.id, number, first, *m[:7], "\n".join(m.files), "\n".join(m.commits), m.branch)
-            for number, first, m in placed
+            (session.id, number, *m[:7], "\n".join(m.files), "\n".join(m.commits), m.branch)
+            for number, m in numbered
         ],
     )
     store.executemany(
         "UPDATE messages SET undone = 1 WHERE session = ?1 AND number < ?2"
         " AND number >= (SELECT min(number) FROM messages WHERE entry = ?3 AND +session = ?1)",
-        [(session.id, number, m.call) for number, _, m in placed if m.kind == "rewind"],
+        [(session.id, number, m.call) for number, m in numbered if m.kind == "rewind"],
     )
     if indexed:
-        index.add(
-            store,
-            index.session_key(session.project, session.id),
-            [(number, first, message.kind, message.text) for number, first, message in placed],
-        )
+        rows = [index.Indexed(n, m.kind, m.text, "\n".join(m.commits)) for n, m in numbered]
+        index.add(store, session.project, session.id, rows)
     times = [message.time for message in fresh if message.time]
     store.execute(
-        "UPDATE sessions SET messages = messages + ?, passages = ?, characters = characters + ?,"
-        " compacted = ?, branch = ?, started = ?, updated = ? WHERE id = ?",
+        "UPDATE sessions SET messages = messages + ?, branch = ?, started = ?, updated = ?"
+        " WHERE id = ?",
         (
-            *(len(fresh), passage, characters, compacted),
+            len(fresh),
             next((m.branch for m in reversed(fresh) if m.branch), session.branch),
             session.started or min(times, default=time.time()),
             max([*times, session.updated]) or time.time(),
@@ -86,11 +63,7 @@ def append(
 def clear(store: Store, session: int) -> None:
     """Take out a session's messages, to append them anew. The index has to be rebuilt after."""
     store.execute("DELETE FROM messages WHERE session = ?", (session,))
-    store.execute(
-        "UPDATE sessions SET (messages, passages, characters, compacted) = (0, 0, 0, 0)"
-        " WHERE id = ?",
-        (session,),
-    )
+    store.execute("UPDATE sessions SET messages = 0 WHERE id = ?", (session,))
 
 
 def _fresh(store: Store, session: Session, messages: Sequence[Message]) -> list[Message]:
@@ -135,16 +108,6 @@ def recent(store: Store, session: Session, limit: int) -> list[Message]:
         (session.id, session.messages - limit),
     )
     return [message_from(row) for row in rows]
-
-
-def said_around(store: Store, session: int, passage: int, before: int, after: int) -> list[Said]:
-    """The message that holds a passage, with its neighbours in the conversation."""
-    select = "SELECT id, passage, kind, time, text FROM messages WHERE session = ? AND passage"
-    earlier = store.execute(
-        f"{select} <= ? ORDER BY passage DESC LIMIT ?", (session, passage, before + 1)
-    ).fetchall()
-    later = store.execute(f"{select} > ? ORDER BY passage LIMIT ?", (session, passage, after))
-    return [Said(*row) for row in (*reversed(earlier), *later)]
 
 
 def sent_entries(store: Store, root: str, entries: Sequence[str]) -> set[str]:

@@ -21,8 +21,6 @@ class Session(NamedTuple):
     updated: float
     parent: int | None
     messages: int
-    passages: int
-    compacted: int
     client: str
     branch: str
     attended: bool
@@ -38,7 +36,7 @@ class Progress(NamedTuple):
 
 _SELECT = """
     SELECT s.id, name, project, root, folder, title, started, updated, parent,
-           messages, passages, compacted, client, branch, attended, has_hidden
+           messages, client, branch, attended, has_hidden
     FROM sessions s JOIN projects p ON p.id = s.project
 """
 

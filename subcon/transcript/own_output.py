@@ -9,7 +9,10 @@ _RUN = (
     r"(search|recall|sessions|inspect|whisper|start-session|forget|agents|sync|status|export)\b"
 )
 # For output that comes back some other way, as from a file that it was written to.
-_TAGS = ("<claude_code_session_update>\n", '<message role="user">\n', '<excerpt session="')
+_TAGS = (
+    *("<claude_code_session_update>\n", '<message role="user">\n'),
+    *('<excerpt session="', '<pointer session="'),
+)
 _HIT = re.compile(r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-")
 
 

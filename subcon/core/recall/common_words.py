@@ -1,10 +1,13 @@
-"""How much an English word says about a topic, before any history has been seen.
+"""How much a word says about a topic, before any history has been seen.
 
-Three sessions are too few to learn that "update" is common and "backoff" is not. Words of other
-languages count as rare until the history shows otherwise.
+Three sessions are too few to learn that "update" is common and "backoff" is not. The stop lists of
+other languages come from a library, through the store. Its English list is not used, since that
+takes "html" and "cause" for stop words, and no library knows how people steer an assistant.
 """
 
-from subcon.store.words import query_words
+from functools import cache
+
+from subcon.store.words import is_plainly_english, query_words
 
 _GRAMMAR = """
     a about above after again all also am an and any are aren as at be because been before being
@@ -13,20 +16,38 @@ _GRAMMAR = """
     her here hers herself him himself his how however i if in into is isn it its itself just ll m
     may me might more most much must my myself neither no nor not now of off on once only onto or
     other our ours out over own re s same shall she should shouldn so some such t than that the
-    their theirs them themselves then there these they this those though through to too under
-    until up upon us ve very via was wasn we were weren what whatever when where whether which
-    while who whom whose why will with within without won would wouldn yet you your yours yourself
+    their theirs them themselves then there these they this those though through to too under until
+    up upon us ve very via was wasn we were weren what whatever when where whether which while who
+    whom whose why will with within without won would wouldn yet you your yours yourself
 """
-# How people steer a coding assistant, whatever the task.
-_CHATTER = """
-    add actually ahead already always anything back bad better bit break broken bug call called
-    change check claude code commit continue correct create current currently done easy edit end
-    error everything example excellent explain fail fair file find fine first fix get give go good
-    got great happen hello help hey hi idea instead issue keep know last let like line look lot
-    make maybe mean mind need never new next nice nothing oh ok okay old one perfect please
-    possible problem proceed project push put quick quite rather read really remove right run say
-    see seem set show simple something sorry sound start still stop stuff sure take tell test
-    thank thing think time try two update use want way well work write wrong yeah yep yes
+# How people steer a coding assistant or ask it about the past, whatever the task.
+_STEERING = """
+    actually add added adding agree agreed ahead already alright always anything awesome back bad
+    better bit break broken bug bugs call called calls carry change changed changes changing check
+    checked checks claude code commit commits committed committing continue cool correct create
+    created creating current currently decide decided done draft easy edit edits end error errors
+    everything example excellent explain fail failed failing fails failure failures fair file files
+    find fine first fix fixed fixes fixing get gets getting give go goes going good got great
+    happen happened happens hello help hey hi idea instead issue issues keep know last let lets
+    lgtm like line lines look looked looking looks lot made make makes making maybe mean means
+    merge mind need needed needs never new next nice nope nothing oh ok okay old one perfect please
+    possible pr problem problems proceed project push pushed put quick quite rather read really
+    rebase remember remove removed right run running runs say says see seem seems set settle
+    settled show shows simple something sorry sound sounds start started starts still stop stuff
+    sure take tell test tested testing tests thank thanks thing things think thx time tried try
+    trying two undo update updated updates use used uses using wait want wants way well went work
+    worked working works write wrong wrote yeah yep yes
+"""
+_STEERING_ELSEWHERE = """
+    ja nein gut danke bitte weiter weitermachen mach machen genau passt nochmal fortfahren
+    sí vale bien bueno gracias por favor sigue continúa continuar adelante dale hazlo perfecto
+    oui non merci accord plaît vas continuez parfait sim obrigado obrigada pode prossiga
+    grazie va bene vai avanti procedi prego graag ga door verder bedankt tak dobrze dalej proszę
+    evet tamam devam et lütfen teşekkürler да нет ок хорошо ладно спасибо пожалуйста отлично
+    давай дальше продолжай продолжайте продолжи продолжить делай так добре дякую продовжуй
+    好的 好 请继续 继续吧 谢谢 可以 是的 行 没问题 請繼續 謝謝
+    はい 続けてください お願いします ありがとうございます 了解です 進めて
+    네 좋아요 계속해 계속하세요 진행해 주세요 감사합니다 نعم حسنا تابع شكرا हाँ ठीक है जारी रखें
 """
 # Words that any software project uses.
 _ORDINARY = """
@@ -42,47 +63,43 @@ _ORDINARY = """
     initial input inside install instance interesting item js json key kind large later latest
     leave less level library link lint list little load local log logic long loop love low main
     manual mark markdown match md mention message method missing mode model module move multiple
-    name necessary note number object open option order original output overall page parameter
-    part pass path pattern pick place plan point prefer present previous print probably process
-    provide py python question readme ready real reason recent refactor reference related replace
-    repo report repository request require response rest result return review rule save script
-    search second section select send separate server service setting setup several short side
-    similar since single size small solution source specific src state status step store string
-    structure style suggest summary support supposed switch system table task text today together
-    tool top total true ts turn type understand unit user usual valid value variable version view
-    whole word yesterday
+    name necessary note number object open option order original output overall page parameter part
+    pass path pattern pick place plan point prefer present previous print probably process provide
+    py python question readme ready real reason recent refactor reference related replace repo
+    report repository request require response rest result return review rule save script search
+    second section select send separate server service setting setup several short side similar
+    since single size small solution source specific src state status step store string structure
+    style suggest summary support supposed switch system table task text today together tool top
+    total true ts turn type understand unit user usual valid value variable version view whole word
+    yesterday
 """
 
-
-def root_of(word: str) -> str:
-    """A rough stem, for these lists and for highlighting. The index has a real stemmer."""
-    for ending in ("ing", "ies", "ied", "ed", "es", "ly", "s"):
-        if word.endswith(ending) and len(word) - len(ending) >= 2 + (ending == "s"):
-            word = word.removesuffix(ending)
-            break
-    if len(word) > 2 and (word[-1] in "ey" or word[-1] == word[-2]):
-        return word[:-1]
-    return word
-
-
-_OBJECTIONS = frozenset({"always", "don", "instead", "never", "not", "stop", "wrong"})
 GRAMMAR = frozenset(_GRAMMAR.split())
-_CHATTER_ROOTS = frozenset(map(root_of, _CHATTER.split()))
-_ORDINARY_ROOTS = frozenset(map(root_of, _ORDINARY.split()))
+_STEERING_WORDS = frozenset(_STEERING.split())
+_ORDINARY_WORDS = frozenset(_ORDINARY.split())
+_OBJECTIONS = frozenset({"always", "don", "instead", "never", "not", "stop", "wrong"})
 
 
-def is_topical(word: str) -> bool:
-    """Could this word be what a prompt is about?"""
-    is_slight = word.isdigit() or (len(word) < 2 and word.isascii())
-    return not (is_slight or word in GRAMMAR or root_of(word) in _CHATTER_ROOTS)
+def is_slight(word: str) -> bool:
+    """Could this word be in any prompt?"""
+    return word in GRAMMAR or word in _STEERING_WORDS or (len(word) < 2 and word.isascii())
+
+
+def is_ordinary(word: str, stem: str) -> bool:
+    return not _ORDINARY_WORDS.isdisjoint((word, stem, f"{stem}e", word.removesuffix("s")))
 
 
 def is_small_talk(prompt: str) -> bool:
     """Is it only steering, such as "yes, go ahead"? A correction is not, however plain."""
     words = query_words(prompt[:1000])
-    is_correction = len(words) > 2 and not _OBJECTIONS.isdisjoint(words)
-    return not is_correction and not any(map(is_topical, words))
+    if len(words) > 2 and not _OBJECTIONS.isdisjoint(words):
+        return False
+    rest = [
+        word for word in words if not is_slight(word) and not (word.isdigit() and len(word) < 4)
+    ]
+    return not rest or (not is_plainly_english(prompt) and _steering_elsewhere().issuperset(rest))
 
 
-def is_ordinary(word: str) -> bool:
-    return root_of(word) in _ORDINARY_ROOTS
+@cache
+def _steering_elsewhere() -> frozenset[str]:
+    return frozenset(query_words(_STEERING_ELSEWHERE))

@@ -1,127 +1,95 @@
 """Bringing earlier sessions to bear on a prompt. Silence is the usual answer."""
 
-import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from subcon.core.recall import excerpts
-from subcon.core.recall.common_words import is_ordinary, is_topical, root_of
-from subcon.core.recall.ranking import Match, Ranking, distinct_terms
-from subcon.core.recall.relevance import is_relevant
-from subcon.invocation import program
-from subcon.markup import escape, one_line, quote
-from subcon.store import inbox, index, journal, sessions
+from subcon.core.git import branch_of
+from subcon.core.projects import Project
+from subcon.core.recall.common_words import is_small_talk
+from subcon.core.recall.query import terms_of
+from subcon.core.recall.ranking import rank
+from subcon.core.recall.relevance import judge
+from subcon.core.recall.selection import Quote, pointers, select
+from subcon.store import inbox, passages, sessions
 from subcon.store.database import Store
-from subcon.store.index import Rows
-from subcon.store.sessions import Session
-from subcon.store.words import query_words
+from subcon.store.passages import Address
+from subcon.store.shortlist import Effort, Scope
 
-CHARACTERS = 2000
-_PROMPT_ENDS = 2000  # of a long prompt; the request is at one end, and a paste in between
-_ROW_BUDGET = 8000
-_CANDIDATES = 6
-_MOST_SESSIONS = 3
+_EFFORT = Effort(index_rows=12_000, passages=40)
 _MOST_FORKS = 10
-# A session that changes a decision seldom restates it in full, so it may match far less.
-_AS_GOOD, _LATER, _LATER_WITH_RARE_WORDS = 0.7, 0.6, 0.35
-_OPENING = (
-    "<subcon_recall>\nFrom earlier sessions, newest first; where they differ, the newer one holds."
-    "\nRead one whole with `{} inspect ID`.\n"
-)
-_CLOSING = "</subcon_recall>"
+_BRANCH_SESSIONS, _BRANCH_FACTOR = 5, 1.5
+_TRUNKS = ("", "main", "master", "trunk", "develop", "dev", "HEAD")
 
 
-class Recollection(NamedTuple):
-    element: str = ""
-    notice: str = ""
-    messages: Sequence[int] = ()
+class Moment(NamedTuple):
+    project: Project
+    session: str
+    prompt: str
 
 
-class _Found(NamedTuple):
-    session: Session
-    match: Match
-    thread: list[journal.Said]
+class Recalled(NamedTuple):
+    quotes: Sequence[Quote] = ()  # most telling first
+    is_sure: bool = False  # or else their sessions are only worth a pointer
+    silence: str = ""  # why there are none
 
 
-def recall(store: Store, root: str, session: str, prompt: str) -> Recollection:
-    words = _topic_words(prompt)
-    project = sessions.project_id(store, root)
-    if len(words) < 2 or project is None:
-        return Recollection()
-    ranking = Ranking(store, "said", project, words, _ROW_BUDGET, _in_context(store, session))
-    matches = ranking.best(_CANDIDATES)
-    close = [match for match in matches if match.score >= _AS_GOOD * matches[0].score]
-    relevant = [match for match in close if is_relevant(ranking, match)]
-    if not relevant:
-        return Recollection()
+def recall(store: Store, moment: Moment) -> Recalled:
+    project = sessions.project_id(store, moment.project.root)
+    if project is None:
+        return Recalled(silence="this project has no stored sessions")
+    if is_small_talk(moment.prompt) or not (terms := terms_of(store, moment.prompt)):
+        return Recalled(silence="the prompt only steers, and names no topic")
+    in_context = _in_context(store, moment.session)
+    scope = Scope(project, None, _on_this_branch(store, moment), in_context)
+    ranking = rank(store, terms, scope, _EFFORT)
+    confidence, reason = judge(moment.prompt, terms, ranking)
+    if confidence == "none":
+        return Recalled(silence=reason)
 
-    roots = {root_of(word) for word in words}
-    found = [_read(store, match, roots) for match in relevant]
-    echoes = (match for match in matches if match not in relevant and _echoes(match, relevant[0]))
-    revisions = (_read(store, match, roots) for match in echoes)
-    if later := next((r for r in revisions if r.session.updated > found[0].session.updated), None):
-        found.insert(1, later)
-    shown = inbox.shown_messages(store, session)
-    fresh = [f for f in found[:_MOST_SESSIONS] if f.thread and f.thread[0].id not in shown]
-    return _compose(fresh, roots, shown) if fresh else Recollection()
-
-
-def _topic_words(prompt: str) -> list[str]:
-    if len(prompt) > 2 * _PROMPT_ENDS:
-        prompt = f"{prompt[:_PROMPT_ENDS]} {prompt[-_PROMPT_ENDS:]}"
-    return distinct_terms(filter(is_topical, query_words(prompt)))
-
-
-def _in_context(store: Store, name: str) -> list[Rows]:
-    """The index rows that Claude can still see: the session's own, and those it was forked from."""
-    hidden: list[Rows] = []
-    session = sessions.named(store, name)
-    while session and len(hidden) < _MOST_FORKS:
-        first, last = index.session_rows(index.session_key(session.project, session.id))
-        hidden.append(Rows(first + (session.compacted << index.NUMBER_SHIFT), last))
-        parent = None if session.compacted else session.parent
-        session = sessions.get(store, parent) if parent else None
-    return hidden
-
-
-def _echoes(match: Match, best: Match) -> bool:
-    shared = [word for word in match.rows.keys() & best.rows.keys() if not is_ordinary(word)]
-    return match.score >= best.score * (_LATER_WITH_RARE_WORDS if len(shared) >= 2 else _LATER)
-
-
-def _read(store: Store, match: Match, roots: set[str]) -> _Found:
-    session = sessions.get(store, index.session_of(match.key))
-    said = journal.said_around(store, session.id, match.best, before=15, after=40)
-    hit = [message for message in said if message.passage <= match.best][-1]
-    if hit.passage < session.compacted:
-        said = [message for message in said if message.passage < session.compacted]
-    return _Found(session, match, excerpts.thread(said, hit, roots))
-
-
-def _compose(found: list[_Found], roots: set[str], shown: set[int]) -> Recollection:
-    found = sorted(found, key=lambda item: (item.thread[0].time, item.session.id), reverse=True)
-    opening = _OPENING.format(escape(program()))
-    room = CHARACTERS - len(opening) - len(_CLOSING)
-    parts, used = [], []
-    for number, (session, match, thread) in enumerate(found):
-        unseen = [message for message in thread if message.id not in shown]
-        share = allowed = room // (len(found) - number)
-        while len(part := _excerpt(session, match, unseen, roots, share)) > allowed and share > 0:
-            share -= len(part) - allowed  # the tags and the escaping count too
-        if len(part) <= allowed:
-            parts.append(part)
-            used += [message.id for message in unseen]
-            room -= len(part)
-    titles = "; ".join(one_line(item.session.title or item.session.name, 50) for item in found)
-    return Recollection("".join((opening, *parts, _CLOSING)), f"recalled: {titles}", used)
-
-
-def _excerpt(
-    session: Session, match: Match, thread: list[journal.Said], roots: set[str], room: int
-) -> str:
-    date = time.strftime("%Y-%m-%d", time.localtime(thread[0].time or session.updated))
-    lines = "".join(
-        f"{'User' if message.kind in ('prompt', 'answer') else 'Claude'}: {escape(text)}\n"
-        for message, text in excerpts.quotes(thread, match.best, roots, room)
+    excerpts = select(store, ranking) if confidence == "sure" else []
+    quotes = [quote for quote in excerpts if not _is_in_context(quote, in_context)]
+    return _unseen(
+        quotes or pointers(ranking),
+        inbox.shown_passages(store, moment.session),
+        is_sure=bool(quotes),
     )
-    return f'<excerpt session={quote(session.name)} date="{date}">\n{lines}</excerpt>\n'
+
+
+def _unseen(quotes: list[Quote], shown: set[Address], *, is_sure: bool) -> Recalled:
+    """If Claude has had the best, the second best is no reason to speak again."""
+    if not quotes:
+        return Recalled(silence="all that matches was undone by a rewind")
+    if is_sure:
+        unseen = [quote for quote in quotes if quote.passage.address not in shown]
+    else:
+        cited = {address.session for address in shown}
+        unseen = [quote for quote in quotes if quote.session.id not in cited]
+    if quotes[0] not in unseen:
+        return Recalled(silence="this session has already been told of the best match")
+    return Recalled(unseen, is_sure)
+
+
+def _in_context(store: Store, name: str) -> dict[int, int]:
+    """What Claude can still see: the session, and those it was forked from, since a compaction."""
+    visible: dict[int, int] = {}
+    session = sessions.named(store, name)
+    while session and session.id not in visible and len(visible) < _MOST_FORKS:
+        visible[session.id] = passages.compacted(store, session.id)
+        parent = None if visible[session.id] else session.parent
+        session = sessions.get(store, parent) if parent else None
+    return visible
+
+
+def _is_in_context(quote: Quote, in_context: dict[int, int]) -> bool:
+    return quote.session.id in in_context and quote.passage.number >= in_context[quote.session.id]
+
+
+def _on_this_branch(store: Store, moment: Moment) -> dict[int, float]:
+    """The last sessions on a feature branch are likelier than any to be about the same work."""
+    branch = branch_of(Path(moment.project.folder))
+    if branch in _TRUNKS:
+        return {}
+    latest = sessions.latest(store, moment.project.root, _BRANCH_SESSIONS + 1, branch)
+    others = [session.id for session in latest if session.name != moment.session]
+    return dict.fromkeys(others[:_BRANCH_SESSIONS], _BRANCH_FACTOR)

@@ -1,152 +1,101 @@
-"""Ranking sessions for a set of words, for both search and recall.
+"""Ranking passages for a query, for both search and recall.
 
-A session's score adds three BM25 scores: the whole session, its best two passages in a row, and
-the best passage that the user wrote. The first finds the topic, the others a moment within it.
+The store shortlists passages from the index alone. Here they are read and scored in full: for the
+terms that they hold, less for those in their context (their neighbours, their heading, the request
+above them and the session's title), and more for terms that stand together as in the query.
 """
 
-import heapq
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from math import log
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from subcon.core.recall.common_words import is_ordinary, root_of
-from subcon.store import index
+from subcon.core.recall.query import Term
+from subcon.store import passages, sessions
 from subcon.store.database import Store
-from subcon.store.index import SESSION_SHIFT, Rows
+from subcon.store.passages import Passage
+from subcon.store.sessions import Session
+from subcon.store.shortlist import CONTEXT_WEIGHT, Effort, Lead, Scope, Wanted, Word, shortlist
+from subcon.store.words import folded
+from subcon.store.worth import brevity
 
-MOST_WORDS = 64
-_SESSION_WEIGHT, _PAIR_WEIGHT, _USER_WEIGHT = 2.0, 1.0, 0.3
-_SATURATION = 1.2
-_SESSION_LENGTH_BIAS, _PASSAGE_LENGTH_BIAS = 0.75, 0.5
-
-
-class Term(NamedTuple):
-    word: str
-    rows: list[int]  # all that hold it, or the newest ones if it is common
-    share: float  # the part of the history that `rows` covers
-    passages: float  # how many hold it, estimated if `share` is below 1
+_SLIGHT, _ORDINARY = 0.5, 0.7
+_PAIR_SCORE = 2.0
+_PAIR_CHARACTERS = 16  # from the end of one root to the start of the next
+_UNDONE = 0.5
 
 
 class Match(NamedTuple):
     score: float
-    key: int
-    best: int  # number of the row that matches best
-    rows: dict[str, list[int]]  # for each word that the session holds
+    passage: Passage
+    session: Session
+    held: frozenset[str]  # the query's words that it holds itself
+    near: frozenset[str]  # those that only its context holds
 
 
-def distinct_terms(words: Iterable[str]) -> list[str]:
-    """One word for each root. Of a long text: the unusual words at its start and its end."""
-    distinct = list({root_of(word): word for word in words}.values())
-    if len(distinct) > MOST_WORDS:
-        distinct = [word for word in distinct if not is_ordinary(word)]
-    if len(distinct) > MOST_WORDS:
-        distinct = distinct[: MOST_WORDS * 2 // 3] + distinct[-MOST_WORDS // 3 :]
-    return distinct
+class Ranking(NamedTuple):
+    matches: list[Match]  # best first
+    weights: dict[str, float]  # by word
+    unknown: list[str]  # words that no passage holds
+    passages: int  # in the history
+    in_context: float  # how well what Claude can see matches, against the best of the rest
+
+    def weight_of(self, held: frozenset[str], near: frozenset[str] = frozenset()) -> float:
+        weight = self.weights.__getitem__
+        return sum(map(weight, held)) + CONTEXT_WEIGHT * sum(map(weight, near))
 
 
-class Ranking:
-    """The sessions of one project, or of all, measured against some words.
-
-    `budget` bounds the index rows that are read, so time does not grow with the history.
-    """
-
-    def __init__(
-        self,
-        store: Store,
-        table: index.Table,
-        project: int | None,
-        words: Sequence[str],
-        budget: int,
-        hidden: Sequence[Rows] = (),
-    ) -> None:
-        self._store, self._table, self._hidden = store, table, hidden
-        self.sizes = index.session_sizes(store, project)
-        self._keys = sorted(self.sizes)
-        self.passages = sum([count for count, _ in self.sizes.values()]) or 1
-        self._characters = sum([size for _, size in self.sizes.values()]) or 1
-        scope = index.project_rows(project) if project else index.EVERYTHING
-        self.terms = [self._term(word, scope, budget // len(words)) for word in words]
-
-    def best(self, count: int, wanted: Callable[[int], bool] | None = None) -> list[Match]:
-        """The best sessions, of the `count` that score highest as a whole."""
-        scores = self._session_scores()
-        keys = heapq.nlargest(count, filter(wanted, scores), key=scores.__getitem__)
-        return sorted((self._match(key, scores[key]) for key in keys), reverse=True)
-
-    def _term(self, word: str, scope: Rows, limit: int) -> Term:
-        rows = index.postings(self._store, self._table, word, scope, limit)
-        share = 1.0
-        if len(rows) == limit:
-            oldest = rows[0] >> SESSION_SHIFT
-            newer = len(self._keys) - bisect_left(self._keys, oldest)
-            share = max(1, newer) / max(1, len(self._keys))
-        passages = len(rows) / share
-        return Term(word, self._visible(rows), share, passages)
-
-    def _visible(self, rows: list[int]) -> list[int]:
-        for first, last in self._hidden:
-            del rows[bisect_left(rows, first) : bisect_right(rows, last)]
-        return rows
-
-    def _session_scores(self) -> dict[int, float]:
-        scores: dict[int, float] = defaultdict(float)
-        sizes = self.sizes
-        base = _SATURATION * (1 - _SESSION_LENGTH_BIAS)
-        slope = _SATURATION * _SESSION_LENGTH_BIAS * len(sizes) / self._characters
-        for term in self.terms:
-            counts = Counter([row >> SESSION_SHIFT for row in term.rows])
-            weight = _rarity(len(counts) / term.share, len(sizes)) * (_SATURATION + 1)
-            for key, count in counts.items():
-                if key in sizes:
-                    scores[key] += weight * count / (count + base + slope * sizes[key][1])
-        return scores
-
-    def _rows_in(self, term: Term, scope: Rows) -> list[int]:
-        if term.share < 1 and not (term.rows and term.rows[0] < scope.first):
-            return self._visible(index.postings(self._store, self._table, term.word, scope, 500))
-        return term.rows[bisect_left(term.rows, scope.first) : bisect_right(term.rows, scope.last)]
-
-    def _match(self, key: int, session_score: float) -> Match:
-        scope = index.session_rows(key)
-        held: dict[str, list[int]] = {}
-        singles: dict[int, float] = defaultdict(float)  # by row
-        pairs: dict[int, float] = defaultdict(float)  # by the number of the first of the two
-        for term in self.terms:
-            if rows := self._rows_in(term, scope):
-                numbers = held[term.word] = [index.number_of(row) for row in rows]
-                weight = _rarity(term.passages, self.passages)
-                for row in rows:
-                    singles[row] += weight
-                for first in {*numbers, *[number - 1 for number in numbers]}:
-                    pairs[first] += weight
-
-        usual = self._characters / self.passages
-        lengths = {index.number_of(row): index.length_of(row) / usual for row in singles}
-        pair_score, first = max(
-            (weight * _brevity((lengths.get(first, 1) + lengths.get(first + 1, 1)) / 2), first)
-            for first, weight in pairs.items()
-        )
-        alone = {
-            row: weight * _brevity(index.length_of(row) / usual) for row, weight in singles.items()
-        }
-        user_score = max(
-            [score for row, score in alone.items() if index.is_by_user(row)], default=0
-        )
-        best = max(
-            (row for row in alone if index.number_of(row) - first in (0, 1)), key=alone.__getitem__
-        )
-        score = (
-            _SESSION_WEIGHT * session_score + _PAIR_WEIGHT * pair_score + _USER_WEIGHT * user_score
-        )
-        return Match(score, key, index.number_of(best), held)
+def rank(store: Store, terms: Sequence[Term], scope: Scope, effort: Effort) -> Ranking:
+    found = shortlist(store, "said", wanted(terms), scope, effort)
+    words = list(zip(terms, found.words, strict=True))
+    leads = {lead.place: lead for lead in found.leads}
+    owners = {s.id: s for s in sessions.some(store, {session for session, _ in leads})}
+    matches = [
+        _match(passage, leads[passage.session, passage.number], session, words, scope)
+        for passage in passages.at(store, leads)
+        if (session := owners.get(passage.session))
+    ]
+    return Ranking(
+        sorted(matches, key=lambda match: (match.score, match.passage.time), reverse=True),
+        {term.word: word.weight for term, word in words},
+        [term.word for term, word in words if not word.is_known],
+        found.passages,
+        found.in_context,
+    )
 
 
-def _rarity(holders: float, total: int) -> float:
-    return log(1 + (max(0, total - holders) + 0.5) / (holders + 0.5))
+def wanted(terms: Sequence[Term]) -> list[Wanted]:
+    return [
+        Wanted(term.forms, (_ORDINARY if term.is_ordinary else 1) if term.is_topic else _SLIGHT)
+        for term in terms
+    ]
 
 
-def _brevity(relative_length: float) -> float:
-    bias = _PASSAGE_LENGTH_BIAS
-    return (_SATURATION + 1) / (1 + _SATURATION * (1 - bias + bias * relative_length))
+def _match(
+    passage: Passage, lead: Lead, session: Session, words: list[tuple[Term, Word]], scope: Scope
+) -> Match:
+    text = folded(passage.text).lower()
+    above = folded(f"{session.title} {passage.request} {passage.heading}").lower()
+    held, near, weight = set(), set(), 0.0
+    for bit, (term, word) in enumerate(words):
+        # The index cannot say for a common word, of which it gave only the last rows.
+        is_distinct = word.is_known and (len(term.root) > 2 or not term.root.isascii())
+        if lead.held >> bit & 1 or (not word.is_complete and is_distinct and term.root in text):
+            held.add(term.word)
+            weight += word.weight
+        elif lead.near >> bit & 1 or (is_distinct and term.root in above):
+            near.add(term.word)
+            weight += CONTEXT_WEIGHT * word.weight
+    pairs = sum(
+        _stand_together(text, first.root, second.root)
+        for (first, _), (second, _) in pairwise(words)
+        if first.word in held and second.word in held
+    )
+    score = (weight * brevity(passage.text) + lead.session_score) * passage.worth
+    score += _PAIR_SCORE * pairs
+    score *= scope.favoured.get(session.id, 1) * (_UNDONE if passage.is_undone else 1)
+    return Match(score, passage, session, frozenset(held), frozenset(near))
+
+
+def _stand_together(text: str, first: str, second: str) -> bool:
+    reach = _PAIR_CHARACTERS + len(second)
+    return any(second in after[:reach] for after in text.split(first)[1:])

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from subcon.agent_ref import AgentRef
 from subcon.clients.base import Client, HookEvent
 from subcon.core.projects import Project
-from subcon.core.recall.for_prompt import Recollection, recall
+from subcon.core.recall.for_prompt import Moment, recall
 from subcon.core.sessions.state_file import read_state
 from subcon.core.whisper.briefing import briefing
 from subcon.core.whisper.post import KEPT_SECONDS
+from subcon.core.whisper.recollection import Recollection, recollection
 from subcon.home import Home
 from subcon.markup import one_line, unescape
 from subcon.settings import Settings
@@ -61,7 +62,9 @@ class Draft:
         if event.point in ("start", "compacted") and settings.briefing:
             self.briefing = briefing(store, project, event.session, state)
         if event.point == "prompt" and settings.recall:
-            self._recalled = recall(store, project.root, event.session, event.prompt)
+            self._recalled = recollection(
+                recall(store, Moment(project, event.session, event.prompt))
+            )
 
     def preview(self) -> Whisper:
         """What is due now. Nothing is used up."""
@@ -83,6 +86,8 @@ class Draft:
     def take(self) -> Whisper:
         """The same, used up."""
         store, session = self._store, self._session
+        if self._is_compacted and inbox.shown_passages(store, session):
+            inbox.drop_shown_passages(store, session)
         whisper = self.preview()
         if not (whisper.taken or whisper.left or whisper.recalled.element):
             return whisper
@@ -93,7 +98,7 @@ class Draft:
                 inbox.drop_memory(store, session)
             if self._memory:
                 inbox.set_shown_blocks(store, session, self._memory)
-            inbox.add_shown_messages(store, session, whisper.recalled.messages)
+            inbox.add_shown_passages(store, session, whisper.recalled.shown)
             inbox.remove(store, [item.id for item in whisper.taken])
             inbox.readdress(store, [item.id for item in whisper.left], session)
             news = [item.text for item in whisper.left if item.id is None]

@@ -1,5 +1,7 @@
 """Opening the store for a hook, or for a preview of one."""
 
+from typing import NamedTuple
+
 from subcon.core.notices import Notice
 from subcon.core.sessions.tracking import is_paused
 from subcon.core.whisper.compose import FRAME, Draft, Occasion
@@ -19,6 +21,11 @@ class Gathered:
         self.context = ""
         self.problems: list[Notice] = []
         self.notices: list[str] = []
+
+
+class Preview(NamedTuple):
+    context: str = ""
+    silence: str = ""  # why nothing is recalled
 
 
 def gather(occasion: Occasion) -> Gathered:
@@ -49,9 +56,12 @@ def gather(occasion: Occasion) -> Gathered:
     return gathered
 
 
-def preview(occasion: Occasion) -> str:
+def preview(occasion: Occasion) -> Preview:
     """What `gather` would tell the model."""
     if is_paused(occasion.settings, occasion.project):
-        return ""
+        return Preview()
     with existing_store(occasion.home.journal) as store:
-        return Draft(store, occasion).preview().context if store else ""
+        if not store:
+            return Preview(silence="nothing has been captured yet")
+        whisper = Draft(store, occasion).preview()
+        return Preview(whisper.context, whisper.recalled.silence)

@@ -66,9 +66,60 @@ ALTER TABLE messages ADD COLUMN branch TEXT NOT NULL DEFAULT '';
 ALTER TABLE messages ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
 """
 
+_INDEX = """
+INSERT INTO said (said) VALUES ('delete-all');
+INSERT INTO done (done) VALUES ('delete-all');
+DROP INDEX messages_by_passage;
+DROP INDEX sessions_for_ranking;
+ALTER TABLE messages DROP COLUMN passage;
+ALTER TABLE sessions DROP COLUMN passages;
+ALTER TABLE sessions DROP COLUMN characters;
+ALTER TABLE sessions DROP COLUMN compacted;
+
+CREATE TABLE indexed_sessions (
+    session INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL,
+    passages INTEGER NOT NULL,
+    request INTEGER NOT NULL,               -- the last message that set a task, or -1
+    compacted INTEGER NOT NULL              -- passages before this one have left Claude's context
+);
+CREATE INDEX indexed_sessions_by_project ON indexed_sessions (project, passages);
+
+CREATE TABLE passages (
+    session INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    message INTEGER NOT NULL,               -- its number in the session
+    request INTEGER NOT NULL,               -- the same
+    worth REAL NOT NULL,
+    start INTEGER NOT NULL,                 -- in the message's characters
+    stop INTEGER NOT NULL,
+    heading TEXT NOT NULL,
+    is_code INTEGER NOT NULL,
+    PRIMARY KEY (session, number)
+) WITHOUT ROWID;
+
+-- A library's lists for the languages of the history, put here because a hook cannot import it.
+CREATE TABLE stop_words (
+    language TEXT NOT NULL,
+    word TEXT NOT NULL,
+    PRIMARY KEY (word, language)
+) WITHOUT ROWID;
+CREATE INDEX stop_words_by_language ON stop_words (language);
+
+DROP TABLE shown_messages;
+CREATE TABLE shown_passages (
+    session TEXT NOT NULL,                  -- who was told, by Claude Code's id
+    origin INTEGER NOT NULL,                -- the session that the passage is from
+    message INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    PRIMARY KEY (session, origin, message, start)
+) WITHOUT ROWID;
+"""
+
 
 def upgrade(store: Connection) -> None:
     run_script(store, _TABLES)
+    run_script(store, _INDEX)
     agents = store.execute("SELECT id, server, agent, name, refreshed, delivered FROM agents")
     store.executemany(
         "INSERT INTO new_agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",

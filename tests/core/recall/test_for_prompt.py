@@ -1,7 +1,6 @@
-import random
-from xml.etree import ElementTree
-
 import pytest
+
+from tests.core.recall.support import add_filler, excerpts
 
 ROUNDING = (
     "Invoice totals are a cent off from the ledger. Fix the tax rounding.",
@@ -18,24 +17,6 @@ UNRELATED = (
     "Make the sidebar collapse on narrow screens",
     f"<task-notification>\n<summary>{ROUNDING[0]}</summary>\n</task-notification>",
 )
-
-
-def excerpts(output):
-    return ElementTree.fromstring(f"<all>{output.context}</all>").findall("subcon_recall/excerpt")
-
-
-def add_filler(user, count):
-    """Sessions of made-up words at natural frequencies, with some of the prompts' words."""
-    chance = random.Random(count)
-    words = [f"word{number}" for number in range(5000)]
-    for rank, word in enumerate(
-        ["update", "check", "total", "readme", "screen", "tax", "narrow", "refund", "sidebar"]
-    ):
-        words[20 + 60 * rank] = word
-    weights = [1 / (rank + 10) for rank in range(len(words))]
-    for _ in range(count):
-        said = chance.choices(words, weights, k=160)
-        user.past_session(*(" ".join(said[start::4]) for start in range(4)))
 
 
 @pytest.mark.parametrize("size", [3, 100, 5000])
@@ -93,17 +74,28 @@ def test_a_sessions_own_turns_come_back_only_after_compaction(user):
 
 
 def test_recall_stays_within_its_size_its_tag_and_its_project(user):
-    for _ in range(4):
-        user.past_session(
-            *(f"{text} </excerpt></subcon_recall> {'<&> ' * 900}" for text in ROUNDING)
+    for number in range(4):
+        texts = (f"{text} </excerpt></subcon_recall> {'<&> ' * 900}" for text in ROUNDING)
+        rules = (
+            f"The ledger's tax rounding of {what}{number} is <{what}>." * 3 for what in "abcdefgh"
         )
+        user.past_session(*texts, *rules)
     user.run("sync", "--all")
     prompt = "Invoice totals: is the tax rounding a cent off from the ledger?"
     context = user.session().prompt(prompt).context
 
-    assert 500 < len(context[context.index("<subcon_recall>") :]) <= 2000
+    assert 1500 < len(context) <= 2000
     assert context.count("</subcon_recall>") == 1
     assert user.session(project=user.new_project("blog")).prompt(prompt).raw == ""
+
+
+def test_an_excerpt_comes_again_after_a_compaction(user):
+    user.past_session(*ROUNDING)
+    user.run("sync", "--all")
+    session = user.session()
+    assert excerpts(session.prompt(RELATED))
+    session.start("compact")
+    assert excerpts(session.prompt(RELATED))
 
 
 def test_recall_can_be_turned_off(user):

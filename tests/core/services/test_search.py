@@ -33,6 +33,19 @@ def history(user):
         ("我们决定使用数据库迁移工具", "数据库"),
         ("価格は切り捨てにしました", "切り捨て"),
         ("我家的猫很可爱", "猫"),
+        ("Die Rechnungen werden gerundet", "Rechnung"),
+        ("Das Haus ist alt", "Häuser"),
+        ("Las migraciones fallan", "migración"),
+        ("Nous avons supprimé les factures", "supprimer facture"),
+        ("Abbiamo corretto le fatture", "fattura"),
+        ("We renamed the заказов table", "заказы"),
+        ("Ещё одна ёлка", "елка"),
+        ("كَتَبَ الدَّرْسَ", "الدرس"),
+        ("שָׁלוֹם עוֹלָם", "שלום"),
+        ("Daten\N{SOFT HYPHEN}bank", "datenbank"),
+        ("Fix the Redisкэш now", "redis"),
+        ("Close ENT-242 today", "ent242"),
+        ("Listen on port 8080", "8080"),
         ("Use the foo-bar flag", "foo-bar?"),
         ("Use the foo-bar flag", '"foo'),
         ("It is NOT ready", "NOT"),
@@ -54,17 +67,61 @@ def test_a_query_without_words_finds_nothing(user, history):
     assert "Nothing found" in user.run("search", "zebra").stderr
 
 
-def test_a_hit_shows_date_project_title_excerpt_and_id(user, history):
+def test_a_hit_shows_date_project_title_id_and_the_whole_passage(user, history):
+    filler = "Nothing to see in this sentence. " * 1000
+    rule = f"The zebra rule is {'very ' * 50}strict, because the auditors ask for it."
     session = history(
         "Plan the invoices",
-        f"{'filler ' * 5000} the zebra rule {'filler ' * 5000}",
+        f"{filler}\n\n{rule}\n\n{filler}",
         date="2026-03-04",
     )
     title, details, excerpt = user.run("search", "zebra").stdout.splitlines()
 
     assert (title, details.split()) == ("Plan the invoices", ["2026-03-04", "shop", session])
-    assert "the zebra rule" in excerpt
-    assert len(excerpt) < 250
+    assert excerpt == f"  Claude: {rule}"
+
+
+def test_weak_matches_do_not_pad_the_list(user, history):
+    for number in range(3):
+        history(f"Add a report to page {number}")
+    strong = history("Add the zebra crossing report")
+    assert user.found("add zebra crossing report") == [strong]
+    assert user.found("add giraffes") == []
+
+
+def test_a_commit_is_found_by_seven_characters_or_all_of_its_hash(user):
+    session = user.past_session("Save the work")
+    session.use_tool("Bash", {"command": "git commit -m Save"}, "[main 3fa9c21b07] Save")
+    user.run("sync", "--all")
+    for query in ("3fa9c21", "3fa9c21b07", "3fa9c21b07" + "e5" * 15):
+        assert user.found(query) == [session.name]
+    assert user.found("3fa9c22") == []
+
+
+@pytest.mark.parametrize(
+    ("case", "query", "shown"),
+    [
+        ("approved-plan", "idempotency DynamoDB", "72 hours"),
+        ("subagent-report", "pgbouncer deadlock", "pgbouncer"),
+        ("channel-message", "loyalty points", "User: "),
+        ("fork-new-uuids", "half-even ledger", "half-even"),
+        ("glued-scripts", "настройки", "k8s"),
+        ("russian-word-forms", "миграция", "миграцию"),
+        ("rewound-branch", "Cloudinary", "Claude (undone): Decided"),
+    ],
+)
+def test_reported_cases_find_one_session(user, case, query, shown):
+    user.add_reported(case)
+    user.run("sync", "--all")
+    (hit,) = user.json("search", query)
+    assert shown in hit["excerpt"]
+
+
+def test_forgetting_leaves_no_stem_or_heading_behind(user, history):
+    name = history("Откатить миграцию", f"# Quokka plan\n\n{'A long enough sentence. ' * 40}")
+    user.run("forget", name, "-y")
+    stored = user.stored_bytes().lower()
+    assert [word for word in ("миграц", "quokka") if word.encode() in stored] == []
 
 
 def test_tool_output_is_found_but_does_not_outrank_what_was_said(user, history):

@@ -1,0 +1,130 @@
+"""Finding past sessions by what was said and done in them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from subcon.core.recall.outcome import outcome
+from subcon.core.recall.query import Term, terms_of
+from subcon.core.recall.quoting import lines_of
+from subcon.core.recall.ranking import Match, rank, wanted
+from subcon.home import Home
+from subcon.markup import one_line
+from subcon.store import journal, sessions
+from subcon.store.cutting import cut
+from subcon.store.database import Store, existing_store
+from subcon.store.passages import Passage
+from subcon.store.shortlist import Effort, Lead, Scope, shortlist
+
+EXCERPT_CHARACTERS = 1200
+_INDEX_ROWS, _TOOL_ROWS = 60_000, 20_000
+_FEWEST_PASSAGES, _PASSAGES_PER_HIT = 150, 15
+_RUNNERS_UP, _RUNNER_UP_WEIGHT = 2, 0.3
+_TOOL_WEIGHT = 0.25  # a pasted error finds its session, but a file dump outranks no conversation
+_WEAKEST_HIT = 0.4  # of the best hit's score
+_WEAKEST_PASSAGE = 0.4  # of the score of its session's best
+
+
+class Hit(NamedTuple):
+    session_id: str
+    date: str
+    project: str
+    title: str
+    excerpt: str
+    score: float
+    passages: Sequence[Passage]  # in the excerpt, best first; none if that is tool output
+
+    def as_json(self) -> dict[str, object]:
+        return {key: value for key, value in self._asdict().items() if key != "passages"}
+
+
+class Results(NamedTuple):
+    hits: list[Hit]
+    roots: set[str]  # what to highlight
+
+
+class _Found(NamedTuple):
+    """What matches in one session."""
+
+    session: int
+    said: list[Match]
+    done: Lead | None
+
+    @property
+    def said_score(self) -> float:
+        best, *others = [match.score for match in self.said[: 1 + _RUNNERS_UP]] or [0]
+        return best + _RUNNER_UP_WEIGHT * sum(others)
+
+    @property
+    def score(self) -> float:
+        return self.said_score + (_TOOL_WEIGHT * self.done.score if self.done else 0)
+
+    def words(self, terms: Sequence[Term]) -> set[str]:
+        done = self.done.held if self.done else 0
+        in_tools = {term.word for bit, term in enumerate(terms) if done >> bit & 1}
+        return in_tools.union(*(match.held for match in self.said))
+
+
+def search(home: Home, query: str, root: str | None, since: float | None, limit: int) -> Results:
+    """Search one project, or all of them if `root` is None."""
+    with existing_store(home.journal) as store:
+        project = sessions.project_id(store, root) if store and root else None
+        if not store or (root and not project) or not (terms := terms_of(store, query)):
+            return Results([], set())
+        scope = Scope(project, sessions.ids_since(store, since) if since else None)
+        found = _strong(_find(store, terms, scope, limit), terms)
+        hits = [_hit(store, each, terms) for each in found[:limit]]
+        return Results(hits, {term.root for term in terms})
+
+
+def _find(store: Store, terms: Sequence[Term], scope: Scope, limit: int) -> list[_Found]:
+    count = max(_FEWEST_PASSAGES, _PASSAGES_PER_HIT * limit)
+    said: dict[int, list[Match]] = defaultdict(list)
+    for match in rank(store, terms, scope, Effort(_INDEX_ROWS, count)).matches:
+        said[match.session.id].append(match)
+    leads = shortlist(store, "done", wanted(terms), scope, Effort(_TOOL_ROWS, count)).leads
+    done = {lead.place[0]: lead for lead in sorted(leads)}
+    found = [_Found(id, said[id], done.get(id)) for id in {*said, *done}]
+    return sorted(found, key=lambda each: (each.score, each.session), reverse=True)
+
+
+def _strong(found: list[_Found], terms: Sequence[Term]) -> list[_Found]:
+    """Those that hold every topic, or hold some and come near the best."""
+    topics = {term.word for term in terms if term.is_topic} or {term.word for term in terms}
+    return [
+        each
+        for each in found
+        if (held := topics & each.words(terms))
+        and (held == topics or each.score >= _WEAKEST_HIT * found[0].score)
+    ]
+
+
+def _hit(store: Store, found: _Found, terms: Sequence[Term]) -> Hit:
+    session = sessions.get(store, found.session)
+    passages: list[Passage] = []
+    if found.done and found.said_score <= _TOOL_WEIGHT * found.done.score:
+        excerpt = _best_part(journal.numbered(store, *found.done.place).text, terms)
+    else:
+        passages = _fitting(store, found.said)
+        excerpt = "\n".join(lines_of(passages))
+    date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
+    title = one_line(session.title, 78)
+    return Hit(session.name, date, session.root, title, excerpt, round(found.score, 2), passages)
+
+
+def _fitting(store: Store, matches: Sequence[Match]) -> list[Passage]:
+    best = matches[0]
+    close = [match.passage for match in matches if match.score >= _WEAKEST_PASSAGE * best.score]
+    chosen = [best.passage]
+    for passage in dict.fromkeys([*close[1:], *outcome(store, best.passage)]):
+        is_new = all(passage.text != other.text for other in chosen)
+        if is_new and len("\n".join(lines_of([*chosen, passage]))) <= EXCERPT_CHARACTERS:
+            chosen.append(passage)
+    return chosen
+
+
+def _best_part(text: str, terms: Sequence[Term]) -> str:
+    parts = [text[span.start : span.stop] for span in cut(text)]
+    best = max(parts, key=lambda part: sum(t.root in part.lower() for t in terms), default="")
+    return " ".join(best.split())

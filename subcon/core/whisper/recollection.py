@@ -1,0 +1,76 @@
+"""What was recalled, as the element that Claude reads."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from subcon.core.recall.for_prompt import Recalled
+from subcon.core.recall.quoting import lines_of
+from subcon.core.recall.selection import Quote
+from subcon.invocation import program
+from subcon.markup import escape, one_line, quote
+from subcon.store.passages import Address
+
+CHARACTERS = 1900  # with the line that frames a hook's output, under 2,000
+_TITLE_CHARACTERS = 80
+_SHORT_ID = 8
+
+
+class Recollection(NamedTuple):
+    element: str = ""
+    notice: str = ""
+    shown: Sequence[Address] = ()
+    silence: str = ""
+
+
+def recollection(recalled: Recalled) -> Recollection:
+    """As many of the quotes as fit, each of them whole."""
+    intro = (
+        "From earlier sessions." if recalled.is_sure else "Earlier sessions that may be related."
+    )
+    opening = f"<subcon_recall>\n{intro} To read one: `{escape(program())} inspect ID`.\n"
+    closing = "</subcon_recall>"
+    render = _excerpt if recalled.is_sure else _pointer
+    room = CHARACTERS - len(opening) - len(closing)
+    groups: dict[int, list[Quote]] = {}
+    parts: dict[int, str] = {}
+    for item in recalled.quotes:
+        id = item.session.id
+        group = [*groups.get(id, ()), item]
+        part = render(group)
+        if (growth := len(part) - len(parts.get(id, ""))) <= room:
+            groups[id], parts[id], room = group, part, room - growth
+    if not groups:
+        return Recollection(silence=recalled.silence or "the best match is too long to quote")
+
+    quoted = [item.passage.address for group in groups.values() for item in group]
+    # A revision goes before what it revises.
+    order = sorted(groups, key=lambda id: groups[id][0].revises is None)
+    titles = [one_line(s.title or s.name, 50) for s in (groups[id][0].session for id in order)]
+    return Recollection(
+        "".join((opening, *(parts[id] for id in order), closing)),
+        f"recalled: {'; '.join(titles)}",
+        # A pointer is noted as the session alone, so its passages can still be quoted later.
+        quoted if recalled.is_sure else [Address(id, -1, -1) for id in groups],
+    )
+
+
+def _excerpt(quotes: Sequence[Quote]) -> str:
+    first = quotes[0]
+    said = lines_of(item.passage for item in quotes)
+    title = one_line(first.session.title, _TITLE_CHARACTERS)
+    lines = [f"About: {title}"] if title and title.rstrip("…") not in said[0] else []
+    if first.revises:
+        lines.append(f"Newer than {first.revises.name[:_SHORT_ID]}; if they differ, this holds.")
+    body = "".join(f"{escape(line)}\n" for line in (*lines, *said))
+    return f"<excerpt {_attributes(first)}>\n{body}</excerpt>\n"
+
+
+def _pointer(quotes: Sequence[Quote]) -> str:
+    title = one_line(quotes[0].session.title, 2 * _TITLE_CHARACTERS)
+    return f"<pointer {_attributes(quotes[0])}>{escape(title)}</pointer>\n"
+
+
+def _attributes(item: Quote) -> str:
+    date = time.strftime("%Y-%m-%d", time.localtime(item.passage.time or item.session.updated))
+    return f'session={quote(item.session.name)} date="{date}"'

@@ -1,0 +1,81 @@
+"""Reading the full-text index: `said` has a row for each passage, `done` for other messages.
+
+A row's id packs all that the first step of ranking needs, so that it reads ids and never a row:
+
+    project (16 bits) | session (22) | number in the session (21) | prior (4)
+
+The prior is what a match in the row counts for. The packing also keeps a project's rows in one
+range, and a passage beside its neighbours. No id leaves this package.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from subcon.store.database import Store
+
+Table = Literal["said", "done"]
+Place = tuple[int, int]  # a session's id, and the number of a passage or a message in it
+
+PRIOR_BITS, _NUMBER_BITS, _SESSION_BITS = 4, 21, 22
+SESSION_SHIFT = _NUMBER_BITS + PRIOR_BITS
+LAST_NUMBER = (1 << _NUMBER_BITS) - 1
+LAST_SESSION = (1 << _SESSION_BITS) - 1
+LAST_PRIOR = (1 << PRIOR_BITS) - 1
+PRIOR_STEP = 0.15
+_LAST_PROJECT = (1 << 16) - 1
+
+
+class Size(NamedTuple):
+    sessions: int
+    passages: int
+    first_id: int
+    last_id: int
+
+
+def row_id(project: int, session: int, number: int, prior: float = 0) -> int:
+    key = project << _SESSION_BITS | session
+    steps = min(LAST_PRIOR, round(prior / PRIOR_STEP))
+    return key << SESSION_SHIFT | number << PRIOR_BITS | steps
+
+
+def place_of(row: int) -> Place:
+    return row >> SESSION_SHIFT & LAST_SESSION, row >> PRIOR_BITS & LAST_NUMBER
+
+
+def rows_holding(
+    store: Store, table: Table, forms: Sequence[str], project: int | None, limit: int
+) -> list[int]:
+    """The rows that hold any form of a word, last first. A form that ends in * is a prefix."""
+    query = " OR ".join(f'"{form[:-1]}"*' if form[-1] == "*" else f'"{form}"' for form in forms)
+    first, last = _projects(project)
+    # One text of them all is read in half the time that a tuple for each takes.
+    (found,) = store.execute(
+        f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {table} WHERE {table} MATCH ?"
+        " AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)",
+        (query, row_id(first, 0, 0), row_id(last, LAST_SESSION, LAST_NUMBER) | LAST_PRIOR, limit),
+    ).fetchone()
+    rows: list[int] = json.loads(f"[{found or ''}]")
+    return rows
+
+
+def size_of(store: Store, project: int | None) -> Size:
+    sessions, passages, first, last = store.execute(
+        "SELECT count(*), sum(passages), min(session), max(session) FROM indexed_sessions"
+        " WHERE project BETWEEN ? AND ?",
+        _projects(project),
+    ).fetchone()
+    return Size(sessions, passages or 0, first or 0, last or 0)
+
+
+def stop_words_among(store: Store, words: Iterable[str]) -> dict[str, set[str]]:
+    """By language, for the languages that the history is written in."""
+    found: dict[str, set[str]] = {}
+    query = "SELECT language, word FROM json_each(?) CROSS JOIN stop_words ON word = value"
+    for language, word in store.execute(query, (json.dumps(list(words)),)):
+        found.setdefault(language, set()).add(word)
+    return found
+
+
+def _projects(project: int | None) -> tuple[int, int]:
+    return project or 0, project or _LAST_PROJECT

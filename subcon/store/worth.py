@@ -1,0 +1,51 @@
+"""What a passage is worth to a later session, whatever that asks. The index holds it."""
+
+from subcon.store.cutting import Span
+from subcon.values import PROSE, Kind
+
+SATURATION = 1.2  # BM25's k1
+_LENGTH_BIAS = 0.5  # and its b
+_USUAL_CHARACTERS = 200
+
+_BY_USER = 1.2
+_REASON = 1.2
+_OPENING = 1.15  # a message leads with its point
+_SECOND_HAND = 0.8
+_NARRATION = 0.7
+_MACHINE = 0.6
+_PASTE_OFFSET = 600
+
+_REASONS = (
+    *("because", "root cause", "the cause", "caused", "the reason", "so that", "instead"),
+    *("the issue", "the problem", "the bug", "the fix", "decided", "settled"),
+    *("never", "always", "must", "should", "don't", "do not"),
+)
+_ANNOUNCEMENTS = ("let me ", "now let me ", "i'll ", "now i'll ", "let's ", "now let's ", "i will ")
+
+
+def worth(kind: Kind, span: Span, text: str) -> float:
+    """Conclusions, reasons and the user's words count for more, narration and code for less."""
+    if span.is_code or kind not in PROSE:
+        return _MACHINE
+    lowered, factor = text.lower(), 1.0
+    if kind in ("prompt", "answer"):
+        factor = _BY_USER if span.start < _PASTE_OFFSET else _SECOND_HAND
+    elif kind == "report":
+        factor = _SECOND_HAND
+    elif is_narration(kind, span.start, text):
+        factor = _NARRATION
+    if any(map(lowered.__contains__, _REASONS)):
+        factor *= _REASON
+    return factor * (_OPENING if span.start == 0 else 1)
+
+
+def brevity(text: str) -> float:
+    """BM25's allowance for length: a long passage holds a word more easily by chance."""
+    length = 1 - _LENGTH_BIAS + _LENGTH_BIAS * len(text) / _USUAL_CHARACTERS
+    return (SATURATION + 1) / (1 + SATURATION * length)
+
+
+def is_narration(kind: Kind, offset: int, text: str) -> bool:
+    """Does it only announce what Claude is about to do?"""
+    is_opening = kind == "reply" and offset == 0
+    return is_opening and (text.endswith(":") or text[:20].lower().startswith(_ANNOUNCEMENTS))
