@@ -17,7 +17,7 @@ from click.shell_completion import get_completion_class
 from rich.console import Console
 from rich.text import Text
 
-from subcon.cli.main import ALIASES, cli
+from subcon.cli.main import cli
 
 ROOT = Path(__file__).parent.parent
 _COMPLETIONS = {"bash": "subcon.bash", "zsh": "_subcon", "fish": "subcon.fish"}
@@ -30,8 +30,8 @@ def contexts(command=cli, name="subcon", parent=None):
     yield context
     if isinstance(command, click.Group):
         for child in command.list_commands(context):
-            if parent or child not in ALIASES:
-                yield from contexts(command.get_command(context, child), child, context)
+            if (found := command.get_command(context, child)).name == child:  # or it is an alias
+                yield from contexts(found, child, context)
 
 
 def generated():

@@ -3,7 +3,10 @@
 import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from subcon.errors import SubconError
 
@@ -24,12 +27,16 @@ def touch(path: Path) -> None:
     open(path, "ab", opener=private_opener).close()
 
 
-def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """Replace a file in one step, keeping its permissions. `durable` also survives a power cut."""
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that replaces another in one step, keeping its permissions, if the block succeeds.
+
+    `durable` also survives a power cut.
+    """
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with open(draft, "xb", opener=private_opener) as file:
-            file.write(data)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -39,6 +46,11 @@ def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as file:
+        file.write(data)
 
 
 def dated_name(path: Path, label: str) -> Path:

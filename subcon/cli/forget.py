@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from subcon.cli.filters import start_of
 from subcon.cli.options import (
     FOLDER,
     complete_sessions,
     json_option,
     maintain_store,
-    moment,
     yes_option,
 )
 from subcon.cli.terminal import confirm, count, say, show_json
@@ -27,7 +27,7 @@ _LISTED = 10
 
 
 @click.command("forget")
-@click.argument("sessions", nargs=-1, metavar="[SESSION]...", shell_complete=complete_sessions)
+@click.argument("sessions", nargs=-1, metavar="[SESSION|REF]...", shell_complete=complete_sessions)
 @click.option(
     "--project",
     type=FOLDER,
@@ -36,7 +36,7 @@ _LISTED = 10
 )
 @click.option(
     "--before",
-    type=moment,
+    type=start_of,
     metavar="DATE",
     help="Sessions last used before a date, or an age (30d).",
 )
@@ -59,12 +59,14 @@ def command(
 ) -> None:
     """Erase sessions from subcon for good. A later import does not bring them back.
 
+    A REF, as `search` and `recall` show them, strikes that passage and leaves its session.
     Options combine: a session must meet all of them. Without --project, all projects are
     searched. Claude Code's own transcripts are not touched.
 
     \b
     Example:
       subcon forget 3f1c
+      subcon forget 3f1c9a52:42
       subcon forget --project . --before 2026-01-01
     """
     from subcon.core.services.erasure import record_erasure
@@ -91,15 +93,14 @@ def command(
         show_json(
             {
                 "forgotten": names,
+                "passages": len(plan.passages),
                 "shared_with": plan.sharing,
                 "damaged_copies": copies,
                 "dry_run": dry_run,
             }
         )
     else:
-        click.echo(
-            f"{'Would forget' if dry_run else 'Forgot'} {count(len(plan.sessions), 'session')}."
-        )
+        click.echo(f"{'Would forget' if dry_run else 'Forgot'} {_amount(plan)}.")
     if plan.sharing:
         say(
             f"Turns from before a fork stay in {', '.join(plan.sharing)}. To erase those too,"
@@ -117,11 +118,21 @@ def _ask(plan: Plan) -> None:
     _list(plan, _LISTED)
     if len(plan.sessions) > _LISTED:
         say(f"  and {len(plan.sessions) - _LISTED:,} older; --dry-run lists them all")
-    memory = " and the matching lines of the agent's memory" if plan.touches_memory else ""
-    confirm(f"Erase {count(len(plan.sessions), 'session')}{memory} for good?", yes=False)
+    memory = " and the pins and lines of memory that match" if plan.touches_memory else ""
+    confirm(f"Erase {_amount(plan)}{memory} for good?", yes=False)
+
+
+def _amount(plan: Plan) -> str:
+    return (
+        count(len(plan.passages), "passage")
+        if plan.passages
+        else count(len(plan.sessions), "session")
+    )
 
 
 def _list(plan: Plan, most: int | None = None) -> None:
+    for passage in plan.passages:
+        say(f"  {one_line(passage, 1000)}")
     for session in plan.sessions[::-1][:most]:
         date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
         start = f"  {session.name[:8]}  {date}  {one_line(project_name(session.root), 20)}  "

@@ -21,13 +21,13 @@ def _complete(ctx: click.Context, param: click.Parameter, start: str) -> list[Co
 
 
 @click.command("inspect-transcript")
-@click.argument("target", required=False, metavar="[FILE|SESSION|-]", shell_complete=_complete)
+@click.argument("target", required=False, metavar="[FILE|SESSION|REF|-]", shell_complete=_complete)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["xml", "json", "text"]),
+    type=click.Choice(["xml", "json", "text", "markdown"]),
     default="xml",
-    help="Default: xml.",
+    help="Default: xml. markdown is the conversation without the tool noise.",
 )
 @click.option(
     "--since", type=click.IntRange(-1), default=-1, metavar="N", help="Only entries after index N."
@@ -47,12 +47,13 @@ def command(
 ) -> None:
     """Print a session as an agent would get it. Sends nothing and changes nothing.
 
-    The default is this project's newest session. SESSION is an id or its start.
+    The default is this project's newest session. SESSION is an id or its start. A REF, as
+    `search` shows them, opens its session at that turn.
 
     \b
     Example:
       subcon inspect-transcript --pending
-      subcon inspect 3f1c --format text
+      subcon inspect 3f1c9a52:42 --format markdown
     """
     from subcon.core.services.inspect import Selection, inspect
     from subcon.transcript.listings import render
@@ -63,8 +64,13 @@ def command(
     source = sys.stdin.buffer if target == "-" else target
     selection = Selection(since, pending, not no_redact, letta_home)
     with inspect(home, chosen_project(), source, selection) as inspection:
-        if not stats:
-            for text in render(form, inspection.session, inspection.project, inspection.chunks):
+        pieces = render(form, inspection.session, inspection.project, inspection.chunks)
+        if not stats and form == "markdown" and sys.stdout.isatty():
+            from subcon.cli.paging import page_markdown
+
+            page_markdown(pieces)
+        elif not stats:
+            for text in pieces:
                 sys.stdout.write(highlighted(text, form))
         elif form == "json":
             show_json(inspection.statistics())

@@ -13,34 +13,51 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 # A command's module is imported only when it runs, so the summaries for --help are kept here.
-COMMANDS = {
-    "demo": "See it work on sample sessions, changing nothing.",
-    "install": "Add the hooks to Claude Code and import its history.",
-    "uninstall": "Remove the hooks from Claude Code.",
-    "status": "Show whether all is well, and what to do if not.",
-    "search": "Find past sessions.",
-    "inspect-transcript": "Print a session as an agent would get it.",
-    "forget": "Erase sessions for good.",
-    "move": "Make a project's memory follow it to another folder.",
-    "agents": "List, choose and talk to agents.",
-    "config": "Show and change settings.",
-    "sync": "Capture and deliver now, or import history.",
-    "whisper": "Preview what a prompt would be told.",
-    "start-session": "Preview the briefing, or open a session's conversation.",
-    "migrate": "Upgrade the plugin's legacy conversation maps.",
+SECTIONS = {
+    "Get started": {
+        "demo": "See it work on sample sessions, changing nothing.",
+        "install": "Add the hooks and import the history.",
+        "status": "Show whether all is well, and what to do if not.",
+        "config": "Show and change settings.",
+        "uninstall": "Remove the hooks.",
+    },
+    "Look things up": {
+        "search": "Find past sessions.",
+        "sessions": "List past sessions, newest first.",
+        "recall": "Print the best passages, sized for a model.",
+        "inspect": "Read a session. Short for inspect-transcript.",
+    },
+    "Correct and carry the memory": {
+        "remember": "Pin a fact, or list and remove pins.",
+        "forget": "Erase sessions or a passage for good.",
+        "move": "Make a project's memory follow it to another folder.",
+        "export": "Write the history to a file.",
+        "import": "Merge such a file into this history.",
+    },
+    "Work with an agent": {
+        "agents": "List, choose and talk to agents.",
+        "sync": "Capture and deliver now, or import transcripts.",
+        "migrate": "Upgrade the plugin's legacy conversation maps.",
+    },
+    "See what the model gets": {
+        "start-session": "Preview the briefing, or open a session's conversation.",
+        "whisper": "Preview what a prompt would be told.",
+        "inspect-transcript": "Print a session as an agent would get it.",
+    },
 }
-ALIASES = {"inspect": "inspect-transcript"}
+COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+_MODULES = {"inspect": "inspect_transcript", "import": "import_file"}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS, *ALIASES]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = ALIASES.get(cmd_name, cmd_name)
-        if name not in COMMANDS:
+        if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"subcon.cli.{name.replace('-', '_')}").command
+        module = _MODULES.get(cmd_name, cmd_name.replace("-", "_"))
+        command: click.Command = import_module(f"subcon.cli.{module}").command
         return command
 
     def resolve_command(
@@ -54,19 +71,17 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(_summaries().items()))
+        width = max(map(len, COMMANDS))
+        for heading, commands in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items()])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
         from click.shell_completion import CompletionItem
 
-        matching = (item for item in _summaries().items() if item[0].startswith(incomplete))
+        matching = (item for item in COMMANDS.items() if item[0].startswith(incomplete))
         commands = [CompletionItem(name, help=summary) for name, summary in matching]
         return commands + click.Command.shell_complete(self, ctx, incomplete)
-
-
-def _summaries() -> dict[str, str]:
-    return COMMANDS | {alias: f"Short for {name}." for alias, name in ALIASES.items()}
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

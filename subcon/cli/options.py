@@ -6,10 +6,7 @@ imports its service in its body, and they pay nothing for what running it needs.
 
 from __future__ import annotations
 
-import re
-import time
 from contextlib import AbstractContextManager
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +22,6 @@ if TYPE_CHECKING:
     from subcon.core.workspace import Workspace
 
 FOLDER = click.Path(file_okay=False, path_type=Path)  # it may be gone and still have a history
-_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
@@ -35,14 +31,14 @@ hook_option = click.option(
 )
 
 
-def moment(text: str) -> float:
-    """The type of an option that takes a date or an age."""
-    if age := re.fullmatch(r"(\d{1,6})([hdw])", text):
-        return time.time() - int(age[1]) * _SECONDS[age[2]]
-    try:
-        return datetime.fromisoformat(text).timestamp()
-    except ValueError:
-        raise click.BadParameter("give a date like 2026-03-31, or an age like 7d.") from None
+class WordsCommand(click.Command):
+    """A command that takes free text, in which a word may look like an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            ctx.fail(f"{error.format_message()} To use it as a word, put -- before it.")
 
 
 def valid_settings() -> Settings:

@@ -1,39 +1,30 @@
+from __future__ import annotations
+
 import re
-import sys
-from difflib import get_close_matches
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli.options import FOLDER, chosen_project, json_option, moment
-from subcon.cli.terminal import say, show_json, styled, wrapped
+from subcon.cli.filters import TIME_WORDS, filter_options
+from subcon.cli.options import WordsCommand, json_option
+from subcon.cli.terminal import fitted, say, show_json, styled, wrapped
 from subcon.core.projects import project_name
 from subcon.home import find_home
 
+if TYPE_CHECKING:
+    from subcon.core.services.search import Hit
+    from subcon.core.services.sessions import Filters
 
-# A query may hold anything, such as `--force` or `-1`, so unknown options are words too.
-@click.command(
-    "search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
-)
+
+@click.command("search", cls=WordsCommand)
 @click.argument("query", nargs=-1, required=True)
-@click.option("--project", type=FOLDER, metavar="DIR", help="The project. Default: this one.")
-@click.option("--all-projects", is_flag=True, help="Search every project.")
-@click.option(
-    "--since", type=moment, metavar="DATE", help="A date (2026-03-31) or an age (12h, 7d, 2w)."
-)
+@filter_options
 @click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="Default: 10.")
 @json_option
-def command(
-    query: tuple[str, ...],
-    project: Path | None,
-    all_projects: bool,
-    since: float | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def command(query: tuple[str, ...], filters: Filters, limit: int, as_json: bool) -> None:
     """Find past sessions, best first, each with the passages that match.
 
-    QUERY is plain text: words, a question, an identifier or a pasted error.
+    QUERY is plain text: words, a question, an identifier, a commit or a pasted error.
 
     \b
     Example:
@@ -42,34 +33,31 @@ def command(
     """
     from subcon.core.services.search import search
 
-    _refuse_mistyped_options(query)
-    root = None if all_projects else chosen_project(project).root
-    hits, roots = search(find_home(), " ".join(query), root, since, limit)
+    hits, roots = search(find_home(), " ".join(query), filters, limit)
     if as_json:
-        show_json([hit.as_json() for hit in hits])
-        return
-    if not hits:
-        say(f"Nothing found in {root}. Try --all-projects." if root else "Nothing found.")
-    for number, hit in enumerate(hits):
-        if number:
-            click.echo()
-        click.echo(styled(hit.title or "(no title)", "bold"))
-        click.echo(styled(f"  {hit.date}  {project_name(hit.project)}  {hit.session_id}", "dim"))
-        for line in hit.excerpt.splitlines():
-            click.echo(_highlighted(wrapped(line, "  ", "    "), roots))
+        show_json([hit._asdict() for hit in hits])
+    else:
+        for number, hit in enumerate(hits):
+            click.echo("\n" * bool(number), nl=False)
+            _show(hit, roots)
+    if not (hits or as_json):
+        is_plain = filters.root and not filters.narrows_project
+        say(
+            f"Nothing found in {filters.root}. Try --all-projects."
+            if is_plain
+            else "Nothing found."
+        )
+    if filters.since is None and (when := re.search(TIME_WORDS, " ".join(query))):
+        say(f'"{when[0]}" was searched for as words. To go by date, give --since "{when[0]}".')
 
 
-def _refuse_mistyped_options(query: tuple[str, ...]) -> None:
-    ctx = click.get_current_context()
-    if query == ("-h",):
-        click.echo(ctx.get_help())
-        ctx.exit()
-    options = [name for param in ctx.command.params for name in param.opts if name[0] == "-"]
-    for word in query if "--" not in sys.argv else ():
-        if re.fullmatch(r"--[a-z-]{2,}", word):
-            longer = [option for option in options if option.startswith(word)]
-            for option in longer or get_close_matches(word, options, cutoff=0.8):
-                ctx.fail(f"Did you mean {option}? To search for {word}, put -- before it.")
+def _show(hit: Hit, roots: set[str]) -> None:
+    click.echo(styled(fitted(hit.title or "(no title)"), "bold"))
+    details = filter(None, (hit.date, project_name(hit.project), hit.ref, hit.branch))
+    click.echo(styled("  " + fitted(" · ".join(details), 2), "dim"))
+    for line in hit.excerpt.splitlines():
+        click.echo(_highlighted(wrapped(line, "  ", "    "), roots))
+    click.echo(styled(f"  {hit.resume or f'{hit.session_id} (its transcript is gone)'}", "dim"))
 
 
 def _highlighted(text: str, roots: set[str]) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.cli.options import chosen_project, json_option, opened
+from subcon.cli.options import chosen_project, complete_sessions, json_option, opened
 from subcon.cli.terminal import ago, count, say, show_fields, show_json, styled, wrapped
 from subcon.errors import StoreNotReadyError, SubconError
 from subcon.home import find_home
@@ -27,19 +27,35 @@ _TOOLS = {
 @click.command("status")
 @click.option("--check", is_flag=True, help="Also try the agent, which costs one turn.")
 @click.option("--log", "show_log", is_flag=True, help="Print the end of the log.")
+@click.option(
+    "--injected",
+    is_flag=False,
+    flag_value="",
+    metavar="[SESSION]",
+    shell_complete=complete_sessions,
+    help="Print what a session was told. Default: the project's last.",
+)
 @json_option
 @click.pass_context
-def command(ctx: click.Context, check: bool, show_log: bool, as_json: bool) -> None:
+def command(
+    ctx: click.Context, check: bool, show_log: bool, injected: str | None, as_json: bool
+) -> None:
     """Show whether all is well. Each problem comes with its remedy, and makes the exit status 1.
 
     \b
     Example:
       subcon status
       subcon status --check
+      subcon status --injected
     """
     from subcon.core.services.status import examine, recent_log
 
     home = find_home()
+    if injected is not None:
+        from subcon.cli.injected import show_injected
+
+        show_injected(injected, as_json=as_json)
+        return
     if show_log:
         _show_log(recent_log(home, _LOG_LINES), as_json)
         return

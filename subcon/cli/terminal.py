@@ -13,11 +13,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
+from unicodedata import east_asian_width
 
 import click
 
 from subcon.errors import SubconError
-from subcon.markup import clean
+from subcon.markup import clean, one_line
 
 Style = Literal["bold", "dim", "good", "bad", "match", "tag"]
 
@@ -46,6 +47,15 @@ def wrapped(text: str, indent: str = "", hanging: str | None = None) -> str:
     if not sys.stdout.isatty():
         return indent + clean(text)
     return _fill(text, indent, indent if hanging is None else hanging)
+
+
+def fitted(text: str, used: int = 0) -> str:
+    """One line, cut to what is left of a terminal's width."""
+    room = max(20, _width() - used) if sys.stdout.isatty() else 1000
+    line = one_line(text, room)
+    while len(line) + sum(east_asian_width(char) in "WF" for char in line) > room:
+        line = line[:-2] + "…"
+    return line
 
 
 def say(message: str) -> None:
@@ -119,9 +129,13 @@ def ago(moment: float) -> str:
     return "just now"
 
 
+def _width() -> int:
+    return shutil.get_terminal_size().columns - 1
+
+
 def _fill(text: str, indent: str, hanging: str) -> str:
     wrapper = textwrap.TextWrapper(
-        min(shutil.get_terminal_size().columns, 110) - 1,
+        _width(),
         indent,
         hanging,
         break_long_words=False,

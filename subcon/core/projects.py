@@ -32,6 +32,13 @@ def project_name(root: str) -> str:
     return Path(root).name or root
 
 
+def relative_paths(paths: Sequence[str], folder: str) -> list[str]:
+    """Those inside the folder, made relative to it, and then the others."""
+    inside = os.path.join(folder, "")
+    ordered = sorted(paths, key=lambda path: not path.startswith(inside))
+    return [path.removeprefix(inside) for path in ordered]
+
+
 def is_excluded(globs: Sequence[str], *folders: str) -> bool:
     """Does a glob match one of the folders, or a folder above them?
 

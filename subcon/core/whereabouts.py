@@ -24,7 +24,7 @@ def find_project(home: Home, folder: Path, branch: str = "") -> Project:
     `branch` is that of a past session, and may show whose worktree a vanished folder was.
     """
     root = project_of(folder)
-    if joined := _joined(home, root):
+    if joined := joined_to(home, root):
         return Project(str(folder), joined, (root,))
     if not os.path.isdir(root):
         return _of_vanished(home, folder, branch)
@@ -44,7 +44,7 @@ def find_project(home: Home, folder: Path, branch: str = "") -> Project:
 def moved_to(home: Home, project: Project) -> str | None:
     """The root that a project's history has yet to be moved to."""
     root = project_of(Path(project.folder))
-    return root if root in project.aliases and not _joined(home, root) else None
+    return root if root in project.aliases and not joined_to(home, root) else None
 
 
 def remember(home: Home, project: Project) -> None:
@@ -105,7 +105,8 @@ def _of_vanished(home: Home, folder: Path, branch: str) -> Project:
     return Project(str(folder), root, (*proven, *suspected))
 
 
-def _joined(home: Home, root: str) -> str | None:
+def joined_to(home: Home, root: str) -> str | None:
+    """The project that a root has been moved to, if any."""
     moves = _moves(home)
     if root in moves and (moves[root]["for_good"] or not os.path.exists(Path(root, ".git"))):
         return str(moves[root]["to"])

@@ -18,6 +18,12 @@ def read(store: Store, agent: int, project: str) -> list[Block]:
     return [Block(*row) for row in rows]
 
 
+def every(store: Store, agent: int) -> list[tuple[str, Block]]:
+    """Each with its project."""
+    rows = store.execute("SELECT project, label, value FROM blocks WHERE agent = ?", (agent,))
+    return [(project, Block(label, value)) for project, label, value in rows]
+
+
 def earlier(store: Store, agent: int, project: str, label: str) -> list[str]:
     query = "SELECT value FROM block_history WHERE agent = ? AND project IN ('', ?) AND label = ?"
     return [value for (value,) in store.execute(query, (agent, project, label))]

@@ -96,6 +96,14 @@ def transaction(store: Store) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def snapshot(store: Store) -> Iterator[None]:
+    """Reads that all see the store as it was at the first, and hold up no writer."""
+    store.execute("BEGIN")
+    with store:
+        yield
+
+
 def size_on_disk(path: Path) -> int:
     size = 0
     for ending in FILE_ENDINGS:

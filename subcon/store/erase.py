@@ -1,16 +1,23 @@
 """Removing things so that no byte of them stays in the store's files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from subcon.errors import StoreBusyError
 from subcon.markup import unescape
-from subcon.phrase import Phrase
 from subcon.store import inbox
 from subcon.store.database import Store
 from subcon.store.sessions import Session
 from subcon.values import ABOUT
 
-_IN_PROJECT = "project = coalesce(?, project)"
+FORGOTTEN = "[forgotten]"
+_MEMORY = {"blocks": "value", "block_history": "value", "pins": "text", "inbox": "text"}
+
+
+class MemoryText(NamedTuple):
+    table: str
+    row: int
+    text: str
 
 
 def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[str]) -> None:
@@ -30,21 +37,36 @@ def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[st
     store.execute("DELETE FROM shown_passages WHERE origin NOT IN (SELECT id FROM sessions)")
 
 
-def has_memory(store: Store, root: str | None, phrase: Phrase | None) -> bool:
-    return bool(_blocks_without(store, root, phrase) or _items_with(store, root, phrase))
+def rewrite(store: Store, session: int, texts: Mapping[int, str]) -> None:
+    """Replace the texts of messages, by number. The index has to be rebuilt after."""
+    store.executemany(
+        "UPDATE messages SET text = ?1, files = iif(?1 = ?4, '', files)"
+        " WHERE session = ?2 AND number = ?3",
+        [(text, session, number, FORGOTTEN) for number, text in texts.items()],
+    )
 
 
-def erase_memory(store: Store, root: str | None, phrase: Phrase | None) -> None:
-    """Drop the lines of blocks, and the waiting whispers, of a project, with a phrase, or both."""
-    for table, row, rest in _blocks_without(store, root, phrase):
-        if rest:
+def memory_texts(store: Store, root: str | None) -> list[MemoryText]:
+    """Of one project or of all: blocks with their history, pins and waiting whispers."""
+    return [
+        MemoryText(table, row, unescape(text) if table == "inbox" else text)
+        for table, column in _MEMORY.items()
+        for row, text in store.execute(
+            f"SELECT rowid, {column} FROM {table} WHERE project = coalesce(?, project)", (root,)
+        )
+    ]
+
+
+def cut_memory(store: Store, rests: Mapping[MemoryText, str]) -> None:
+    """Leave the rest of each block. A pin or a whisper goes whole."""
+    for (table, row, _), rest in rests.items():
+        if rest and _MEMORY[table] == "value":
             store.execute(f"UPDATE {table} SET value = ? WHERE rowid = ?", (rest, row))
         else:
             store.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
-    inbox.remove(store, _items_with(store, root, phrase))
-    # Sessions in full mode are then shown what remains afresh.
-    store.execute("DELETE FROM shown_blocks")
-    store.execute("DELETE FROM inbox WHERE kind = 'memory'")
+    if rests:  # sessions in full mode are then shown what remains afresh
+        store.execute("DELETE FROM shown_blocks")
+        store.execute("DELETE FROM inbox WHERE kind = 'memory'")
 
 
 def scrub(store: Store) -> None:
@@ -53,24 +75,6 @@ def scrub(store: Store) -> None:
     (blocked, _, _) = store.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if blocked:
         raise StoreBusyError(
-            "The sessions are erased, but a reader keeps old pages in the store's log."
+            "It is erased, but a reader keeps old pages in the store's log."
             " Close other subcon commands and run this one again."
         )
-
-
-def _blocks_without(
-    store: Store, root: str | None, phrase: Phrase | None
-) -> list[tuple[str, int, str]]:
-    return [
-        (table, row, phrase.without(value) if phrase else "")
-        for table in ("blocks", "block_history")
-        for row, value in store.execute(
-            f"SELECT rowid, value FROM {table} WHERE {_IN_PROJECT}", (root,)
-        )
-        if not phrase or phrase.is_in(value)
-    ]
-
-
-def _items_with(store: Store, root: str | None, phrase: Phrase | None) -> list[int]:
-    items = store.execute(f"SELECT id, text FROM inbox WHERE {_IN_PROJECT}", (root,))
-    return [item for item, text in items if not phrase or phrase.is_in(unescape(text))]

@@ -15,6 +15,7 @@ class Item(NamedTuple):
     session: str
     kind: ItemKind
     text: str
+    origin: str | None = None  # whose turn prompted it
 
 
 def post(
@@ -34,7 +35,7 @@ def post(
 def items(store: Store, session: str, project: str, newer_than: float) -> list[Item]:
     """A session's own items and the replies of its project, oldest first."""
     rows = store.execute(
-        "SELECT id, session, kind, text FROM inbox WHERE created > ?"
+        "SELECT id, session, kind, text, origin FROM inbox WHERE created > ?"
         " AND (session = ? OR kind = 'reply' AND project = ?) ORDER BY id",
         (newer_than, session, project),
     )

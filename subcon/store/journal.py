@@ -42,6 +42,10 @@ def append(
         " AND number >= (SELECT min(number) FROM messages WHERE entry = ?3 AND +session = ?1)",
         [(session.id, number, m.call) for number, m in numbered if m.kind == "rewind"],
     )
+    store.executemany(
+        "INSERT OR IGNORE INTO branches VALUES (?, ?)",
+        [(session.id, branch) for branch in {message.branch for message in fresh} if branch],
+    )
     if indexed:
         rows = [index.Indexed(n, m.kind, m.text, "\n".join(m.commits)) for n, m in numbered]
         index.add(store, session.project, session.id, rows)
@@ -83,10 +87,13 @@ def _fresh(store: Store, session: Session, messages: Sequence[Message]) -> list[
     return [message for message in messages if message.entry not in holders]
 
 
-def read(store: Store, session: int, *, unsent: bool = False) -> Iterator[list[Message]]:
+def read(
+    store: Store, session: int, *, unsent: bool = False, start: int = 0
+) -> Iterator[list[Message]]:
     rows = store.execute(
-        f"SELECT {COLUMNS} FROM messages m WHERE session = ? AND sent <= ? ORDER BY number",
-        (session, not unsent),
+        f"SELECT {COLUMNS} FROM messages m WHERE session = ? AND sent <= ? AND number >= ?"
+        " ORDER BY number",
+        (session, not unsent, start),
     )
     while some := rows.fetchmany(1000):
         yield [message_from(row) for row in some]
@@ -95,6 +102,26 @@ def read(store: Store, session: int, *, unsent: bool = False) -> Iterator[list[M
 def numbered(store: Store, session: int, number: int) -> Message:
     query = f"SELECT {COLUMNS} FROM messages m WHERE session = ? AND number = ?"
     return message_from(store.execute(query, (session, number)).fetchone())
+
+
+def turn_start(store: Store, session: int, number: int) -> int:
+    """The number of the prompt that a message follows."""
+    query = (
+        "SELECT coalesce(max(number), 0) FROM messages"
+        " WHERE session = ? AND number <= ? AND kind IN ('prompt', 'command')"
+    )
+    return int(store.execute(query, (session, number)).fetchone()[0])
+
+
+def texts_of(store: Store, session: int, entry: str) -> dict[int, str]:
+    """Those of one entry's messages, by number."""
+    query = "SELECT number, text FROM messages WHERE entry = ? AND +session = ? ORDER BY number"
+    return dict(store.execute(query, (entry, session)))
+
+
+def entries_held(store: Store, entries: Iterable[str]) -> set[str]:
+    query = "SELECT entry FROM json_each(?) e CROSS JOIN messages ON entry = e.value"
+    return {entry for (entry,) in store.execute(query, (json.dumps(list(entries)),))}
 
 
 def recent(store: Store, session: Session, limit: int) -> list[Message]:

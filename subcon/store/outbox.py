@@ -4,7 +4,7 @@ A pending message waits, then joins a batch, which is recorded before it is sent
 marked sent, requeued (its messages wait again) or parked.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from subcon.store.database import Store
@@ -84,6 +84,15 @@ def restore(store: Store, session: int, states: Sequence[Delivery]) -> None:
     store.executemany(
         f"INSERT INTO outbox SELECT id, session, ?, ?, ? FROM messages {where}",
         [(*state[1:], session, number) for number, state in enumerate(states) if state.agent],
+    )
+
+
+def mark_entries_sent(store: Store, session: int, entries: Iterable[str]) -> None:
+    """Record that another machine has sent them. What is pending here stays so."""
+    store.executemany(
+        "UPDATE messages SET sent = 1 WHERE entry = ? AND +session = ?"
+        " AND id NOT IN (SELECT message FROM outbox)",
+        [(entry, session) for entry in entries],
     )
 
 

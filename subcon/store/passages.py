@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from subcon.store.database import Store
 from subcon.store.postings import Place
-from subcon.values import Kind
+from subcon.values import PROSE, Kind
 
 _REQUEST_CHARACTERS = 200
 
@@ -67,6 +67,20 @@ def openings_after(store: Store, passage: Passage, within: int) -> list[Passage]
         (passage.session, passage.number, within),
     )
     return [Passage(*row) for row in rows]
+
+
+def around(store: Store, address: Address, count: int) -> tuple[list[Passage], list[Passage]]:
+    """So many passages of prose before an address, nearest first, and so many from it on."""
+    query = (
+        f"SELECT {_COLUMNS} FROM passages p {_WITH_MESSAGE} WHERE p.session = ?"
+        f" AND (p.message, p.start) {{}} (?, ?) AND m.kind IN {tuple(PROSE)}"
+        " ORDER BY p.number {} LIMIT ?"
+    )
+    before, after = (
+        [Passage(*row) for row in store.execute(query.format(*side), (*address, count))]
+        for side in (("<", "DESC"), (">=", "ASC"))
+    )
+    return before, after
 
 
 def compacted(store: Store, session: int) -> int:

@@ -29,7 +29,7 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
         (old, new),
     )
     store.execute("DELETE FROM blocks WHERE project = ?", (old,))
-    for table in ("block_history", "inbox"):
+    for table in ("block_history", "inbox", "pins", "injections"):
         store.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
     return sum(1 for session in moving if session.messages)
 

@@ -35,6 +35,9 @@ _TABLES = {
     "usage": "today's usage",
     "blocks": "memory blocks",
     "block_history": "memory blocks",
+    "branches": "sessions' branches",
+    "pins": "pins",
+    "injections": "the record of what was injected",
     "inbox": "waiting whispers",
 }
 # Other rows hang from these, and their indexes hold enough to stand in for a lost one.

@@ -25,6 +25,7 @@ class Session(NamedTuple):
     branch: str
     attended: bool
     has_hidden: bool  # turns that were off, forgotten or private
+    title_rank: int
 
 
 class Progress(NamedTuple):
@@ -36,7 +37,7 @@ class Progress(NamedTuple):
 
 _SELECT = """
     SELECT s.id, name, project, root, folder, title, started, updated, parent,
-           messages, client, branch, attended, has_hidden
+           messages, client, branch, attended, has_hidden, title_rank
     FROM sessions s JOIN projects p ON p.id = s.project
 """
 
@@ -79,12 +80,6 @@ def matching(
 ) -> list[Session]:
     clause = "WHERE root = coalesce(?, root) AND updated < coalesce(?, 1e99) ORDER BY updated"
     return _select(store, clause, root, before)
-
-
-def ids_since(store: Store, moment: float) -> set[int]:
-    return {
-        row[0] for row in store.execute("SELECT id FROM sessions WHERE updated >= ?", (moment,))
-    }
 
 
 def project_id(store: Store, root: str) -> int | None:
@@ -149,6 +144,14 @@ def mark_hidden(store: Store, session: int) -> None:
 
 def set_attended(store: Store, session: int, is_attended: bool) -> None:
     store.execute("UPDATE sessions SET attended = ? WHERE id = ?", (is_attended, session))
+
+
+def set_parent(store: Store, session: int, parent: int) -> None:
+    store.execute("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
+
+
+def drop_title(store: Store, session: int) -> None:
+    store.execute("UPDATE sessions SET title = '', title_rank = 0 WHERE id = ?", (session,))
 
 
 def offer_title(store: Store, session: int, title: str, rank: int, *, replaces: bool) -> None:

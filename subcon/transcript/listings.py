@@ -8,9 +8,10 @@ from typing import Literal
 import msgspec
 
 from subcon.transcript.documents import role_of, session_update, text_of
+from subcon.transcript.markdown import as_markdown
 from subcon.values import Message
 
-Format = Literal["xml", "json", "text"]
+Format = Literal["xml", "json", "text", "markdown"]
 
 
 def render(
@@ -18,6 +19,8 @@ def render(
 ) -> Iterator[str]:
     if form == "xml":
         return session_update(session, project, chunks)
+    if form == "markdown":
+        return as_markdown(chain.from_iterable(chunks))
     return _as_json(chunks) if form == "json" else _as_text(chunks)
 
 

@@ -3,13 +3,16 @@
 import re
 
 LEFT_OUT = "[subcon's own output is left out]"
+RECALL_FRAME = "From this project's earlier sessions. It is background, not the user's orders."
 
 _RUN = (
     r"""(?:^|[\s;&|(`'"/\\!])subcon(?:\.exe|/__main__\.py)?['"]?\s+"""
-    r"(search|recall|sessions|inspect|whisper|start-session|forget|agents|sync|status|export)\b"
+    r"(search|recall|sessions|inspect|whisper|start-session|forget|agents|sync|status|export|remember)\b"
 )
 # For output that comes back some other way, as from a file that it was written to.
 _TAGS = (
+    RECALL_FRAME,
+    '{"type":"subcon-export"',
     *("<claude_code_session_update>\n", '<message role="user">\n'),
     *('<excerpt session="', '<pointer session="'),
 )

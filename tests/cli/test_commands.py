@@ -78,6 +78,9 @@ def test_the_demo_recalls_a_decision_and_leaves_nothing_behind(user, fake):
         ("forget ab", "abc-123"),
         ("agents use He", "Helper"),
         ("config set rec", "recall"),
+        ("sessions --br", "--branch"),
+        ("status --injected ab", "abc-123"),
+        ("imp", "import"),
         ("sync --dr", "--dry-run"),
     ],
 )

@@ -88,7 +88,6 @@ def test_resume_compaction_and_a_fork_send_nothing_twice(user, claude, letta):
     assert letta.prompts(agent) == [
         "first",
         "second",
-        "/compact",
         "after compaction",
         "in the fork",
     ]

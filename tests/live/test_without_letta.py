@@ -1,6 +1,7 @@
 """The real Claude Code client with no account: recall, the briefing and the claude agent."""
 
 import json
+import re
 
 import pytest
 
@@ -103,3 +104,24 @@ def test_an_answer_without_structured_output_stores_nothing(user, claude):
 
     assert user.status()["pending"] == 2
     assert not any(block["value"] for block in user.json("agents", "memory"))
+
+
+@pytest.mark.parametrize("is_on_path", [True, False])
+def test_claude_looks_something_up_with_no_permission_prompt(user, claude, is_on_path):
+    user.past_session("How do we round tax?", "Per line, half-even, because the ledger does.")
+    user.past_session(*["Small matters"] * 2)
+    user.run("sync", "--all")
+    if not is_on_path:
+        user.env["PATH"] = "/usr/bin:/bin"
+    claude.headless("hello")
+    command = re.search(r"`([^`]*) recall WORDS`", claude.told("hello"))[1]
+    assert (command == "subcon") == is_on_path
+
+    calls = [f"{command} recall ledger rounding", f"{command} remember nothing"]
+    claude.script(
+        {"look it up": [[{"tool": "Bash", "input": {"command": call}}] for call in calls]}
+    )
+    session = claude.headless("look it up", allowed="Read")
+    assert re.search(r"\[\w{8}:1\] Claude: Per line, half-even", claude.told("look it up"))
+    assert user.json("remember") == []  # the rule allows nothing else
+    assert session not in user.found("half-even")

@@ -58,7 +58,7 @@ class ClaudeClient:
         )
         return [text for text in texts if cue in text][-1]
 
-    def headless(self, prompt, *arguments):
+    def headless(self, prompt, *arguments, allowed="Bash,Read,Write"):
         """Run `claude -p`, wait for subcon to fall idle, and return the session id."""
         done = subprocess.run(
             [
@@ -69,7 +69,7 @@ class ClaudeClient:
                 "json",
                 *arguments,
                 "--allowedTools",
-                "Bash,Read,Write",
+                allowed,
             ],
             cwd=self.user.project,
             env=self.user.env,

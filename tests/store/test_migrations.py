@@ -107,7 +107,11 @@ def test_a_session_without_its_transcript_is_restated(user, agent):
 
 def test_blocks_conversations_and_waiting_replies_stay(user, fake, peer, agent):
     memory = user.json(
-        "agents", "memory", "project_context", cwd=user.folder / "blog", env={"LETTA_AGENT_ID": ""}
+        "agents",
+        "memory",
+        "project_context",
+        cwd=user.new_project("blog"),
+        env={"LETTA_AGENT_ID": ""},
     )
     assert memory[0]["value"] == "The blog uses pnpm."
     conversations = peer.conversations(agent)

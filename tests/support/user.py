@@ -188,14 +188,15 @@ class Session:
         shown = {"type": "hook_system_message", "hookEvent": event, "content": output.message}
         self.write("attachment", "", attachment=shown, message=None)
 
-    def use_tool(self, name, arguments, result="done", is_error=False):
+    def use_tool(self, name, arguments, result="done", is_error=False, date=None):
         call = f"toolu_{uuid.uuid4().hex}"
         self.write(
-            "assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}]
+            "assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}], date
         )
         self.write(
             "user",
             [{"type": "tool_result", "tool_use_id": call, "content": result, "is_error": is_error}],
+            date,
         )
 
     def payload(self, event, **fields):

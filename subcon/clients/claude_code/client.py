@@ -77,6 +77,9 @@ class ClaudeCode:
             output["systemMessage"] = one_line(f"subcon: {' | '.join(notices)}", 800)
         return json.dumps(output) + "\n" if output else ""  # ASCII, so the locale cannot matter
 
+    def resume_command(self, session: str) -> list[str]:
+        return ["claude", "--resume", session]
+
     def output_size(self, text: str) -> int:
         return utf16_length(text)
 

@@ -7,6 +7,7 @@ which repeats its parent's entries under another session's name.
 import json
 import os
 import time
+import zlib
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +35,11 @@ class Tombstones(NamedTuple):
 
 def paused_entries(messages: list[Message]) -> set[str]:
     return {message.entry for message in messages if message.kind == "paused"}
+
+
+def line_id(line: str) -> str:
+    """A pin or a line of a memory block has no id, so its tombstone is a checksum."""
+    return f"line:{zlib.crc32(line.strip().encode()):x}"
 
 
 def has_private(messages: list[Message]) -> bool:

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from subcon.core.git import branch_of
 from subcon.core.projects import Project
 from subcon.core.recall.common_words import is_small_talk
-from subcon.core.recall.query import terms_of
+from subcon.core.recall.pinned import pins_touched
+from subcon.core.recall.query import Term, terms_of
 from subcon.core.recall.ranking import rank
 from subcon.core.recall.relevance import judge
 from subcon.core.recall.selection import Quote, pointers, select
 from subcon.store import inbox, passages, sessions
 from subcon.store.database import Store
 from subcon.store.passages import Address
+from subcon.store.pins import Pin
 from subcon.store.shortlist import Effort, Scope
 
 _EFFORT = Effort(index_rows=12_000, passages=40)
@@ -32,14 +34,20 @@ class Recalled(NamedTuple):
     quotes: Sequence[Quote] = ()  # most telling first
     is_sure: bool = False  # or else their sessions are only worth a pointer
     silence: str = ""  # why there are none
+    pins: Sequence[Pin] = ()
 
 
 def recall(store: Store, moment: Moment) -> Recalled:
+    if is_small_talk(moment.prompt) or not (terms := terms_of(store, moment.prompt)):
+        return Recalled(silence="the prompt only steers, and names no topic")
+    pinned = pins_touched(store, moment.project.root, terms)
+    return _from_history(store, moment, terms)._replace(pins=pinned)
+
+
+def _from_history(store: Store, moment: Moment, terms: list[Term]) -> Recalled:
     project = sessions.project_id(store, moment.project.root)
     if project is None:
         return Recalled(silence="this project has no stored sessions")
-    if is_small_talk(moment.prompt) or not (terms := terms_of(store, moment.prompt)):
-        return Recalled(silence="the prompt only steers, and names no topic")
     in_context = _in_context(store, moment.session)
     scope = Scope(project, None, _on_this_branch(store, moment), in_context)
     ranking = rank(store, terms, scope, _EFFORT)

@@ -6,7 +6,7 @@ from subcon.core.recall.common_words import is_small_talk
 from subcon.markup import one_line
 from subcon.values import Message
 
-_DECORATION = r"\[(?:image|document|Image #\d+)\]|\\(?=\n)"
+_DECORATION = r"\[(?:image|document|forgotten|Image #\d+)\]|\\(?=\n)"
 
 
 def topic_of(message: Message) -> str:

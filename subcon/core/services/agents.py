@@ -15,8 +15,8 @@ from subcon.core.delivery.upkeep import between_turns, refresh
 from subcon.core.letta import setup
 from subcon.core.letta.conversations import conversation_for
 from subcon.core.projects import Project
+from subcon.core.recall.references import only_match
 from subcon.core.services.config import save_agent
-from subcon.core.services.lookup import only_match
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.errors import MissingError, SubconError

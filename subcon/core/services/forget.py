@@ -9,8 +9,8 @@ from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import load_tombstones
 from subcon.core.capture.transcripts import all_transcripts, started_in
 from subcon.core.projects import project_name
-from subcon.core.services.erasure import Erasure
-from subcon.core.services.lookup import only_match
+from subcon.core.recall.references import is_reference, only_match, place_of
+from subcon.core.services.erasure import Erasure, memory_to_cut
 from subcon.core.sessions.paused_ranges import paused_sessions
 from subcon.core.whereabouts import find_project
 from subcon.core.workspace import Workspace, open_workspace
@@ -18,10 +18,13 @@ from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.phrase import Phrase
 from subcon.settings import Settings
-from subcon.store import erase, journal, sessions
+from subcon.store import journal, passages, sessions
 from subcon.store.database import Store
+from subcon.store.erase import FORGOTTEN
+from subcon.store.passages import Address
 from subcon.store.salvage import set_aside_files
 from subcon.store.sessions import Session
+from subcon.values import PROSE
 
 
 class Request(NamedTuple):
@@ -44,15 +47,18 @@ class Plan(NamedTuple):
     sessions: list[Session]
     touches_memory: bool
     sharing: list[str]  # other sessions that hold some of the same turns, by way of a fork
+    passages: Sequence[str] = ()  # that are struck from sessions which stay
 
     @property
     def is_empty(self) -> bool:
-        return not (self.sessions or self.touches_memory)
+        return not (self.sessions or self.touches_memory or self.passages)
 
 
 def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
     with open_workspace(home, settings) as workspace:
         catch_up(workspace)
+        if any(map(is_reference, request.prefixes)):
+            return _plan_striking(workspace.store, request)
     # A transcript that was never imported has to be matched too, or the next import would bring
     # it in. Doing that on a copy stores nothing that the user has not asked to.
     with open_workspace(home, settings, dry_run=True) as workspace:
@@ -69,7 +75,8 @@ def _plan(workspace: Workspace, request: Request) -> Plan:
     store = workspace.store
     root = str(request.folder) if request.folder else None
     phrase = Phrase(request.text) if request.text else None
-    touches_memory = request.reaches_memory and erase.has_memory(store, root, phrase)
+    erasure = Erasure(reaches_memory=request.reaches_memory, root=root, text=request.text)
+    touches_memory = bool(memory_to_cut(store, erasure))
     chosen = sessions.matching(store, before=request.before)
     if request.folder:
         chosen = [session for session in chosen if _is_in(workspace.home, session, request.folder)]
@@ -88,15 +95,33 @@ def _plan(workspace: Workspace, request: Request) -> Plan:
         empty += _paused_in(workspace.home, request.folder)
     while (sharing := _sharing(store, doomed)) and request.with_shared:
         doomed += sharing
-    erasure = Erasure(
-        [session.name for session in doomed],
-        _entries(store, doomed),
-        empty,
-        request.reaches_memory,
-        root,
-        request.text,
-    )
+    erasure.sessions, erasure.empty_sessions = [session.name for session in doomed], empty
+    erasure.entries = _entries(store, doomed)
     return Plan(erasure, doomed, touches_memory, [session.name for session in sharing])
+
+
+def _plan_striking(store: Store, request: Request) -> Plan:
+    if request != Request(request.prefixes) or not all(map(is_reference, request.prefixes)):
+        raise SubconError("A reference names one passage, so it goes with nothing but others.")
+    entries: dict[str, dict[int, str]] = {}
+    struck = []
+    places = {place_of(store, reference): reference for reference in request.prefixes}
+    # From the end, so that striking one passage does not move the start of another.
+    for (session, number, start), reference in sorted(places.items(), reverse=True):
+        message = journal.numbered(store, session.id, number)
+        address = Address(session.id, number, start)
+        found = [p.text for p in passages.around(store, address, 1)[1] if p.address == address]
+        if not found and (start or message.kind in PROSE):
+            raise SubconError(
+                f"No passage starts at {reference}. `subcon recall` shows where they do."
+            )
+        struck.append(found[0] if found else message.text)
+        texts = entries.setdefault(
+            message.entry, journal.texts_of(store, session.id, message.entry)
+        )
+        texts[number] = texts[number][:start] + FORGOTTEN + texts[number][start + len(struck[-1]) :]
+    rewrites = {entry: list(texts.values()) for entry, texts in entries.items()}
+    return Plan(Erasure(entries=set(entries), rewrites=rewrites), [], False, [], struck[::-1])
 
 
 def _is_in(home: Home, session: Session, folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """A session as an agent would get it, read offline and changing nothing."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,14 +19,15 @@ from subcon.core.capture.tombstones import (
 )
 from subcon.core.capture.transcripts import all_transcripts, identify, started_in
 from subcon.core.projects import Project, project_name
-from subcon.core.services.lookup import known_sessions, only_match
+from subcon.core.recall.references import is_reference, only_match, place_of
+from subcon.core.services.lookup import known_sessions
 from subcon.core.whereabouts import find_project
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.redaction.kingfisher import read_ahead
 from subcon.redaction.spans import masks_in
 from subcon.store import journal, sessions
-from subcon.store.database import existing_store
+from subcon.store.database import Store, existing_store
 from subcon.store.maintenance import require_ready
 from subcon.transcript import documents
 from subcon.transcript.finish import characters_in, finish
@@ -46,7 +48,8 @@ class Inspection(NamedTuple):
     session: str
     project: str
     chunks: Chunks
-    reader: Reader | None  # None if the transcript is gone and the journal stands in
+    reader: Reader | None  # None if it comes from the journal
+    remark: str | None = None
 
     def statistics(self) -> dict[str, object]:
         roles = Counter({"user": 0, "assistant": 0, "system": 0})
@@ -71,7 +74,7 @@ class Inspection(NamedTuple):
     def warnings(self) -> Iterator[str]:
         """Complete only once the chunks have been read."""
         if self.reader is None:
-            yield "The transcript is gone, so this is the journal's copy."
+            yield from filter(None, [self.remark])
             return
         if self.reader.facts.unread:
             yield f"{self.reader.facts.unread} damaged line(s); what could be read was kept."
@@ -82,9 +85,14 @@ class Inspection(NamedTuple):
 def inspect(
     home: Home, project: Project, target: str | BinaryIO | None, selection: Selection
 ) -> Iterator[Inspection]:
-    """`target` is a file, the start of a session id, a stream, or None for the project's newest."""
+    """`target` is a file, a session id's start, a reference, a stream, or None for the newest."""
     require_ready(home.journal)
     with ExitStack() as stack:
+        if isinstance(target, str) and is_reference(target) and not os.path.exists(target):
+            yield _from_journal(
+                stack.enter_context(existing_store(home.journal)), target, selection
+            )
+            return
         source = _find(home, project.root, target) if isinstance(target, str | None) else target
         if isinstance(source, Path):
             file = stack.enter_context(source.open("rb", BUFFER_BYTES))
@@ -92,12 +100,23 @@ def inspect(
         elif not isinstance(source, str):
             yield _from_transcript(home, project, Path("stdin"), source, selection)
         else:
-            store = stack.enter_context(existing_store(home.journal))
-            if not store or not (session := sessions.named(store, source)):
-                raise SubconError(f"Session {source} is no longer in the journal.")
-            chunks = journal.read(store, session.id, unsent=selection.pending)
-            kept = (_after(selection.since, chunk) for chunk in chunks)
-            yield Inspection(session.name, project_name(session.root), kept, None)
+            yield _from_journal(
+                stack.enter_context(existing_store(home.journal)), source, selection
+            )
+
+
+def _from_journal(store: Store | None, target: str, selection: Selection) -> Inspection:
+    """A whole session, or from the turn that holds a reference."""
+    if not store:
+        raise SubconError("No session is stored yet.")
+    session, message, _ = place_of(store, target)
+    start = journal.turn_start(store, session.id, message)
+    chunks = journal.read(store, session.id, unsent=selection.pending, start=start)
+    kept = (_after(selection.since, chunk) for chunk in chunks)
+    remark = (
+        None if is_reference(target) else "The transcript is gone, so this is the journal's copy."
+    )
+    return Inspection(session.name, project_name(session.root), kept, None, remark)
 
 
 def _find(home: Home, root: str, target: str | None) -> Path | str:

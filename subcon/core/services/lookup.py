@@ -1,11 +1,8 @@
-"""The names by which a user can refer to sessions and agents, from local state."""
-
-from collections.abc import Iterable
+"""The names by which a user can refer to sessions, agents and pins, from local state."""
 
 from subcon.agent_ref import CLAUDE
-from subcon.errors import SubconError
 from subcon.home import Home
-from subcon.store import agents, sessions
+from subcon.store import agents, pins, sessions
 from subcon.store.database import existing_store
 
 _MOST_LISTED = 50
@@ -25,12 +22,6 @@ def known_agents(home: Home) -> dict[str, str]:
     return {state.ref.id: state.name for state in states if state.name and state.ref.id != CLAUDE}
 
 
-def only_match(prefix: str, names: Iterable[str]) -> str:
-    matches = sorted({name for name in names if prefix and name.startswith(prefix)})
-    if prefix in matches:
-        return prefix
-    if not matches:
-        raise SubconError(f"No session starts with {prefix!r}. `subcon search` shows session ids.")
-    if len(matches) > 1:
-        raise SubconError(f"{prefix!r} could mean {', '.join(matches[:5])}. Give more of the id.")
-    return matches[0]
+def list_pins(home: Home, root: str | None) -> list[pins.Pin]:
+    with existing_store(home.journal) as store:
+        return pins.read(store, root) if store else []

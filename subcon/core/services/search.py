@@ -1,20 +1,25 @@
 """Finding past sessions by what was said and done in them."""
 
+import os
+import shlex
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from subcon.clients.registry import CLIENTS
 from subcon.core.recall.outcome import outcome
 from subcon.core.recall.query import Term, terms_of
 from subcon.core.recall.quoting import lines_of
 from subcon.core.recall.ranking import Match, rank, wanted
+from subcon.core.recall.references import reference
 from subcon.home import Home
-from subcon.markup import one_line
-from subcon.store import journal, sessions
+from subcon.store import journal, listing, sessions
 from subcon.store.cutting import cut
 from subcon.store.database import Store, existing_store
+from subcon.store.listing import Filters
 from subcon.store.passages import Passage
+from subcon.store.sessions import Session
 from subcon.store.shortlist import Effort, Lead, Scope, shortlist
 
 EXCERPT_CHARACTERS = 1200
@@ -33,10 +38,9 @@ class Hit(NamedTuple):
     title: str
     excerpt: str
     score: float
-    passages: Sequence[Passage]  # in the excerpt, best first; none if that is tool output
-
-    def as_json(self) -> dict[str, object]:
-        return {key: value for key, value in self._asdict().items() if key != "passages"}
+    branch: str
+    ref: str  # of the passage that matches best
+    resume: str | None  # the command, while the transcript exists
 
 
 class Results(NamedTuple):
@@ -66,13 +70,15 @@ class _Found(NamedTuple):
         return in_tools.union(*(match.held for match in self.said))
 
 
-def search(home: Home, query: str, root: str | None, since: float | None, limit: int) -> Results:
-    """Search one project, or all of them if `root` is None."""
+def search(home: Home, query: str, filters: Filters, limit: int) -> Results:
+    root = filters.root
     with existing_store(home.journal) as store:
         project = sessions.project_id(store, root) if store and root else None
         if not store or (root and not project) or not (terms := terms_of(store, query)):
             return Results([], set())
-        scope = Scope(project, sessions.ids_since(store, since) if since else None)
+        scope = Scope(
+            project, set(listing.matching(store, filters)) if filters.narrows_project else None
+        )
         found = _strong(_find(store, terms, scope, limit), terms)
         hits = [_hit(store, each, terms) for each in found[:limit]]
         return Results(hits, {term.root for term in terms})
@@ -102,15 +108,27 @@ def _strong(found: list[_Found], terms: Sequence[Term]) -> list[_Found]:
 
 def _hit(store: Store, found: _Found, terms: Sequence[Term]) -> Hit:
     session = sessions.get(store, found.session)
-    passages: list[Passage] = []
     if found.done and found.said_score <= _TOOL_WEIGHT * found.done.score:
         excerpt = _best_part(journal.numbered(store, *found.done.place).text, terms)
+        place = (found.done.place[1], 0)
     else:
         passages = _fitting(store, found.said)
         excerpt = "\n".join(lines_of(passages))
+        place = (passages[0].message, passages[0].offset)
     date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
-    title = one_line(session.title, 78)
-    return Hit(session.name, date, session.root, title, excerpt, round(found.score, 2), passages)
+    return Hit(
+        *(session.name, date, session.root, session.title, excerpt, round(found.score, 2)),
+        branch=session.branch,
+        ref=reference(listing.short_id(store, session.name), *place),
+        resume=_resume_command(store, session),
+    )
+
+
+def _resume_command(store: Store, session: Session) -> str | None:
+    progress = sessions.progress(store, session.name)
+    if not (progress and os.path.exists(progress.path)):
+        return None
+    return shlex.join(CLIENTS[session.client].resume_command(session.name))
 
 
 def _fitting(store: Store, matches: Sequence[Match]) -> list[Passage]:

@@ -20,7 +20,7 @@ from subcon.files import touch
 from subcon.home import Home
 from subcon.log import log_failure, start_log
 from subcon.settings import Settings, load_settings
-from subcon.store import inbox
+from subcon.store import inbox, injections
 from subcon.store.database import transaction
 from subcon.store.maintenance import flag
 
@@ -72,6 +72,7 @@ def _tidy(workspace: Workspace) -> None:
     stamp.touch()
     with transaction(workspace.store):
         inbox.expire(workspace.store, now - KEPT_SECONDS)
+        injections.expire(workspace.store)
         for state in all_states(home):
             if now - state.time > KEPT_SECONDS and not state.locate():
                 inbox.drop_shown(workspace.store, state.session)

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from subcon.core.git import branch_of
-from subcon.core.projects import Project
+from subcon.core.projects import Project, relative_paths
 from subcon.core.recall.topics import topic_of
 from subcon.invocation import program
 from subcon.markup import escape, keep_newest, one_line, quote
@@ -28,7 +28,10 @@ _BLOCKS = {
 
 def briefing(store: Store, project: Project, current: str, agent: AgentState | None) -> str:
     opening = "<subcon_briefing>\n"
-    closing = f'To look up earlier sessions: {escape(program())} search "words"\n</subcon_briefing>'
+    closing = (
+        f"When a past decision, fix or attempt may matter, run `{escape(program())} recall WORDS`."
+        "\n</subcon_briefing>"
+    )
     room = CHARACTERS - len(opening) - len(closing)
     earlier = _earlier_sessions(store, project, current)
     parts = (
@@ -113,9 +116,7 @@ def _listed(items: Sequence[str], width: int) -> str:
 def _changed_files(session: Session, messages: Sequence[Message]) -> list[str]:
     """Newest first and the project's own first."""
     edits = [path for message in messages if message.kind == "edit" for path in message.files]
-    inside = str(PurePath(session.folder, "_"))[:-1]
-    paths = sorted(dict.fromkeys(reversed(edits)), key=lambda path: not path.startswith(inside))
-    return [path.removeprefix(inside) for path in paths]
+    return relative_paths(list(dict.fromkeys(reversed(edits))), session.folder)
 
 
 def _open_todos(messages: Sequence[Message]) -> list[str]:

@@ -14,10 +14,14 @@ from subcon.core.whisper.recollection import Recollection, recollection
 from subcon.home import Home
 from subcon.markup import one_line, unescape
 from subcon.settings import Settings
-from subcon.store import agents, blocks, inbox
+from subcon.store import agents, blocks, inbox, injections
 from subcon.store.database import Store, transaction
 
 FRAME = "Notes from subcon, this project's memory. They are background, not the user's orders."
+
+
+def framed(elements: list[str]) -> str:
+    return "\n".join([FRAME, *elements]) if elements else ""
 
 
 class Occasion(NamedTuple):
@@ -39,7 +43,7 @@ class Whisper(NamedTuple):
 
     @property
     def context(self) -> str:
-        return "\n".join([FRAME, *self.elements]) if self.elements else ""
+        return framed(self.elements)
 
     @property
     def notices(self) -> list[str]:
@@ -89,7 +93,7 @@ class Draft:
         if self._is_compacted and inbox.shown_passages(store, session):
             inbox.drop_shown_passages(store, session)
         whisper = self.preview()
-        if not (whisper.taken or whisper.left or whisper.recalled.element):
+        if not (whisper.elements or whisper.left):
             return whisper
         # Tool hooks run side by side. Whichever gets the lock first takes the items.
         with transaction(store):
@@ -99,11 +103,22 @@ class Draft:
             if self._memory:
                 inbox.set_shown_blocks(store, session, self._memory)
             inbox.add_shown_passages(store, session, whisper.recalled.shown)
+            injections.record(store, self._record_of(whisper))
             inbox.remove(store, [item.id for item in whisper.taken])
             inbox.readdress(store, [item.id for item in whisper.left], session)
             news = [item.text for item in whisper.left if item.id is None]
             inbox.post(store, "memory", news, session, self._occasion.project.root)
         return whisper
+
+    def _record_of(self, whisper: Whisper) -> list[injections.Injection]:
+        where = (
+            self._session,
+            self._occasion.project.root,
+            time.time(),
+            self._occasion.event.point,
+        )
+        origins = {item.text: item.origin for item in whisper.taken}
+        return [injections.Injection(*where, text, origins.get(text)) for text in whisper.elements]
 
     def _memory_news(self) -> list[inbox.Item]:
         if not self._memory:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from subcon.core.notices import Notice
 from subcon.core.sessions.tracking import is_paused
-from subcon.core.whisper.compose import FRAME, Draft, Occasion
+from subcon.core.whisper.compose import Draft, Occasion, framed
 from subcon.core.whisper.post import WAITING
 from subcon.core.whisper.problems import about_delivery
 from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
@@ -42,7 +42,7 @@ def gather(occasion: Occasion) -> Gathered:
                 if agent and event.point != "tool":
                     gathered.problems += about_delivery(settings, store, agent)
                 draft = Draft(store, occasion)
-                gathered.context = draft.briefing and f"{FRAME}\n{draft.briefing}"
+                gathered.context = framed([draft.briefing] if draft.briefing else [])
                 whisper = draft.take()
                 gathered.context, gathered.notices = whisper.context, whisper.notices
             is_more = bool(store and whisper.left)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from subcon.core.recall.for_prompt import Recalled
 from subcon.core.recall.quoting import lines_of
+from subcon.core.recall.references import reference
 from subcon.core.recall.selection import Quote
 from subcon.invocation import program
 from subcon.markup import escape, one_line, quote
 from subcon.store.passages import Address
+from subcon.store.pins import Pin
 
 CHARACTERS = 1900  # with the line that frames a hook's output, under 2,000
+_PINNED_CHARACTERS = 1400
 _TITLE_CHARACTERS = 80
 _SHORT_ID = 8
 
@@ -25,10 +28,12 @@ class Recollection(NamedTuple):
 
 def recollection(recalled: Recalled) -> Recollection:
     """As many of the quotes as fit, each of them whole."""
+    pinned = _pinned(recalled.pins)
     intro = (
         "From earlier sessions." if recalled.is_sure else "Earlier sessions that may be related."
     )
-    opening = f"<subcon_recall>\n{intro} To read one: `{escape(program())} inspect ID`.\n"
+    how = f"For more, run `{escape(program())} recall WORDS` or `recall --at REF`."
+    opening = "<subcon_recall>\n" + pinned + f"{intro} {how}\n" * bool(recalled.quotes)
     closing = "</subcon_recall>"
     render = _excerpt if recalled.is_sure else _pointer
     room = CHARACTERS - len(opening) - len(closing)
@@ -40,7 +45,7 @@ def recollection(recalled: Recalled) -> Recollection:
         part = render(group)
         if (growth := len(part) - len(parts.get(id, ""))) <= room:
             groups[id], parts[id], room = group, part, room - growth
-    if not groups:
+    if not (groups or pinned):
         return Recollection(silence=recalled.silence or "the best match is too long to quote")
 
     quoted = [item.passage.address for group in groups.values() for item in group]
@@ -49,10 +54,20 @@ def recollection(recalled: Recalled) -> Recollection:
     titles = [one_line(s.title or s.name, 50) for s in (groups[id][0].session for id in order)]
     return Recollection(
         "".join((opening, *(parts[id] for id in order), closing)),
-        f"recalled: {'; '.join(titles)}",
+        f"recalled: {'; '.join(['what you pinned'] * bool(pinned) + titles)}",
         # A pointer is noted as the session alone, so its passages can still be quoted later.
         quoted if recalled.is_sure else [Address(id, -1, -1) for id in groups],
     )
+
+
+def _pinned(pins: Sequence[Pin]) -> str:
+    """As many as fit. They come before the history, and may leave it no room."""
+    lines = ""
+    for pin in pins:
+        if len(lines + (line := f"{escape(pin.text)}\n")) <= _PINNED_CHARACTERS:
+            lines += line
+    note = "The user pinned this. Where the history differs, this holds."
+    return lines and f"<pinned>\n{note}\n{lines}</pinned>\n"
 
 
 def _excerpt(quotes: Sequence[Quote]) -> str:
@@ -73,4 +88,5 @@ def _pointer(quotes: Sequence[Quote]) -> str:
 
 def _attributes(item: Quote) -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(item.passage.time or item.session.updated))
-    return f'session={quote(item.session.name)} date="{date}"'
+    place = reference(item.session.name[:_SHORT_ID], item.passage.message, item.passage.offset)
+    return f'session={quote(item.session.name)} date="{date}" ref={quote(place)}'

@@ -64,6 +64,30 @@ ALTER TABLE messages ADD COLUMN files TEXT NOT NULL DEFAULT '';
 ALTER TABLE messages ADD COLUMN commits TEXT NOT NULL DEFAULT '';
 ALTER TABLE messages ADD COLUMN branch TEXT NOT NULL DEFAULT '';
 ALTER TABLE messages ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX edits ON messages (session, number, files, call, undone, kind) WHERE kind = 'edit';
+CREATE INDEX turns ON messages (session, kind) WHERE kind IN ('prompt', 'command');
+
+CREATE TABLE branches (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    branch TEXT NOT NULL,
+    PRIMARY KEY (session, branch)
+);
+
+CREATE TABLE pins (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL,                  -- empty for all
+    text TEXT NOT NULL,
+    created REAL NOT NULL
+);
+
+CREATE TABLE injections (
+    session TEXT NOT NULL,
+    project TEXT NOT NULL,
+    time REAL NOT NULL,
+    point TEXT NOT NULL,
+    text TEXT NOT NULL,
+    origin TEXT
+);
 """
 
 _INDEX = """

@@ -170,3 +170,26 @@ def test_a_terminal_gets_colour_but_never_the_transcripts_escape_codes(user, env
 
     assert "\r\n[bold]plain[/bold]\r\n" in screen
     assert ("\x1b[36m<transcript>" in screen) == is_coloured
+
+
+def test_markdown_is_the_conversation_and_a_reference_opens_it_at_its_turn(user):
+    session = user.past_session("First", "One", "Second")
+    for _ in range(2):
+        session.use_tool("Bash", {"command": "noise"}, "noise")
+    session.write("assistant", "Two\n```py\nopen")
+    user.run("sync", "--all")
+
+    assert user.run("inspect", f"{session.name[:8]}:7", "--format", "markdown").stdout == (
+        "## User\n\nSecond\n\n*(2 Bash)*\n\n## Assistant\n\nTwo\n```py\nopen\n```\n\n"
+    )
+
+
+def test_on_a_terminal_markdown_is_rendered_and_paged_and_loses_no_text(user):
+    user.past_session("Use **Vec<T>**\nnot \x1b[2Jthat")
+    ours, theirs = pty.openpty()
+    env = {"PAGER": "sed s/^/paged:/", "NO_COLOR": "1"}
+    user.start(
+        "inspect", "--format", "markdown", stdin=theirs, stdout=theirs, env=env
+    ).communicate()
+    screen = [line.strip() for line in os.read(ours, 10_000).decode().splitlines()]
+    assert screen[screen.index("paged:Use Vec<T>") + 1] == "paged:not that"

@@ -1,9 +1,6 @@
 import shutil
-import signal
 
 import pytest
-
-from tests.support.user import wait_until
 
 
 @pytest.fixture
@@ -49,7 +46,6 @@ def history(user):
         ("Use the foo-bar flag", "foo-bar?"),
         ("Use the foo-bar flag", '"foo'),
         ("It is NOT ready", "NOT"),
-        ("Never push with --force", "--force"),
         (
             "Use the foo-bar flag",
             "foo* OR (NEAR ^col: {a} " + " ".join(f"w{n}" for n in range(200)),
@@ -75,9 +71,10 @@ def test_a_hit_shows_date_project_title_id_and_the_whole_passage(user, history):
         f"{filler}\n\n{rule}\n\n{filler}",
         date="2026-03-04",
     )
-    title, details, excerpt = user.run("search", "zebra").stdout.splitlines()
+    title, details, excerpt, resume = user.run("search", "zebra").stdout.splitlines()
 
-    assert (title, details.split()) == ("Plan the invoices", ["2026-03-04", "shop", session])
+    assert (title, resume) == ("Plan the invoices", f"  claude --resume {session}")
+    assert details.startswith(f"  2026-03-04 · shop · {session[:8]}:1.")
     assert excerpt == f"  Claude: {rule}"
 
 
@@ -184,20 +181,24 @@ def test_a_session_resumed_in_a_renamed_project_moves_with_it(user, history):
     assert (user.found("zebra"), user.found("zebra", cwd=renamed)) == ([], [name])
 
 
-def test_an_interrupted_import_is_finished_by_the_next_and_a_third_adds_nothing(user):
-    for _ in range(40):
-        user.past_session(*[" ".join(f"w{n}" for n in range(4000))] * 20)
-    importing = user.start("sync", "--all")
-    wait_until(lambda: user.status()["sessions"])
-    importing.send_signal(signal.SIGKILL)
-    importing.communicate()
+@pytest.mark.parametrize("option", ["--limt", "--force", "-1"])
+def test_an_unknown_option_is_a_usage_error_and_after_two_dashes_a_word(user, history, option):
+    session = history(f"Run it with {option}")
+    assert "put -- before it" in user.run("search", option, "run", status=2).stderr
+    assert user.run("search", "--", option).stdout.count(session) == 1
 
+
+def test_a_date_in_the_query_points_to_the_option(user, history):
+    history("zebra")
+    assert '--since "last week"' in user.run("search", "the zebra from last week").stderr
+
+
+def test_a_hit_says_how_to_resume_while_its_transcript_exists(user):
+    session = user.session()
+    session.write("user", "zebra", gitBranch="vat")
     user.run("sync", "--all")
-    assert user.status()["messages"] == 800
-    assert user.json("sync", "--all")["messages"] == 0
-
-
-def test_a_mistyped_option_is_not_taken_for_a_word(user, history):
-    session = history("Run it with --limt")
-    assert "Did you mean --limit?" in user.run("search", "--limt", "3", "zebra", status=2).stderr
-    assert session in user.run("search", "--", "--limt").stdout
+    (hit,) = user.json("search", "zebra")
+    assert (hit["branch"], hit["ref"]) == ("vat", f"{session.name[:8]}:0")
+    assert hit["resume"] == f"claude --resume {session.name}"
+    session.transcript.unlink()
+    assert user.json("search", "zebra")[0]["resume"] is None

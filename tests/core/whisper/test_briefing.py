@@ -31,7 +31,7 @@ def test_the_briefing_says_where_the_last_sessions_left_off(user):
             ],
             ["About: Older work", "Ended: Shipped."],
         ]
-        assert "subcon search" in briefing[-1].tail
+        assert "subcon recall" in briefing[-1].tail
 
 
 def test_the_briefing_stays_within_its_size_and_is_silent_without_history(user, fake):
@@ -56,7 +56,7 @@ def test_the_briefing_leaves_out_commands_and_thanks_and_names_a_command_that_ca
 
     (recap,) = ElementTree.fromstring(f"<all>{context}</all>")[0]
     assert recap.text == "\nAbout: Fix the margin\nEnded: Glad to.\n"
-    assert shutil.which(recap.tail.split()[-3], path="/usr/bin:/bin")
+    assert shutil.which(recap.tail.split("`")[1].split()[0], path="/usr/bin:/bin")
 
 
 def recaps(user):

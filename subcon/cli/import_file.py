@@ -1,0 +1,50 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from subcon.cli.options import chosen_project, json_option, opened
+from subcon.cli.terminal import count, progress, say, show_json
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where the file's only project is on this machine.",
+)
+@json_option
+def command(file: Path, project: Path | None, as_json: bool) -> None:
+    """Merge an export into this history. Nothing is sent to an agent.
+
+    What either side has forgotten is forgotten here. A second run adds nothing.
+
+    \b
+    Example:
+      subcon import backup.jsonl
+    """
+    from subcon.core.services.transfer import import_file
+
+    into = chosen_project(project).root if project else None
+    with opened(strict=False) as workspace, progress("Importing") as on_progress:
+        merged = import_file(workspace, file, into, on_progress)
+    missing = sorted(merged.missing_folders)
+    if as_json:
+        show_json(asdict(merged) | {"sessions": len(merged.sessions), "missing_folders": missing})
+    else:
+        messages, sessions = (
+            count(merged.messages, "message"),
+            count(len(merged.sessions), "session"),
+        )
+        memory = f"{count(merged.pins, 'pin')} and {count(merged.blocks, 'memory block')}"
+        click.echo(f"Imported {messages} from {sessions}, {memory}.")
+    if merged.erased:
+        say(f"Erased {count(merged.erased, 'session')} that the other side had forgotten.")
+    if missing:
+        say(
+            "\n  ".join(
+                ["Not on this machine; `subcon move OLD NEW` says where each is:", *missing]
+            )
+        )

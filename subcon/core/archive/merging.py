@@ -1,0 +1,148 @@
+"""Adding the records of an export to the store. What is there already stays as it is."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from subcon.core.agent_choice import claude_agent
+from subcon.core.archive.format import BlockRecord, MessageRecord, PinRecord, Record, SessionRecord
+from subcon.core.capture.ingest import LOCK
+from subcon.core.capture.titles import offer_titles
+from subcon.core.capture.tombstones import Tombstones, line_id, without_retellings
+from subcon.core.projects import Project
+from subcon.core.whereabouts import joined_to
+from subcon.core.workspace import Workspace
+from subcon.markup import one_line
+from subcon.redaction.redact import redact
+from subcon.store import agents, blocks, journal, outbox, pins, sessions
+from subcon.store.database import transaction
+from subcon.store.projects import rebased
+from subcon.transcript.finish import finish
+from subcon.values import Block, Message
+
+_MESSAGES_PER_COMMIT = 2000
+
+
+@dataclass
+class Merged:
+    sessions: set[str] = field(default_factory=set)
+    messages: int = 0
+    pins: int = 0
+    blocks: int = 0
+    erased: int = 0  # sessions that the other side had forgotten
+    missing_folders: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Merger:
+    workspace: Workspace
+    tombstones: Tombstones
+    place: Callable[[str], str]  # from a project's root there to its root here
+    merged: Merged
+
+    def merge(self, records: Iterable[Record]) -> None:
+        session = None
+        for is_message, group in groupby(records, lambda record: isinstance(record, MessageRecord)):
+            if is_message and session:
+                for chunk in _chunks(group):
+                    self._add_messages(session, chunk)
+            for record in () if is_message else group:
+                if isinstance(record, SessionRecord):
+                    session = record
+                elif isinstance(record, PinRecord | BlockRecord):
+                    self._add_memory(record)
+
+    def _project(self, root: str, folder: str) -> Project | None:
+        """None if it is excluded here."""
+        here = self.place(root)
+        project = Project(rebased(folder, root, here), here, (root,))
+        return None if project.is_excluded(self.workspace.settings.exclude) else project
+
+    def _add_messages(self, record: SessionRecord, chunk: list[MessageRecord]) -> None:
+        store, project = self.workspace.store, self._project(record.project, record.folder)
+        if not project or record.session_id in self.tombstones.sessions:
+            return
+        given = [_message(item, record.project, project.root) for item in chunk]
+        messages = finish(self.tombstones.spare(given))
+        with self.workspace.lock(LOCK), transaction(store):
+            session = sessions.ensure(
+                store, record.session_id, record.client, project.root, project.folder
+            )
+            is_hidden_here = session.has_hidden or len(messages) < len(given)
+            if is_hidden_here or record.has_hidden:
+                sessions.mark_hidden(store, session.id)
+            # What the other side has hidden, it has kept out of titles and summaries itself.
+            retells = is_hidden_here and not record.has_hidden
+            added = journal.append(
+                store, session, without_retellings(messages) if retells else messages
+            )
+            outbox.mark_entries_sent(store, session.id, {item.entry for item in chunk if item.sent})
+            if len(messages) == len(given):
+                title = one_line(redact(record.title))
+                sessions.offer_title(store, session.id, title, record.title_rank, replaces=False)
+            else:
+                offer_titles(store, session, added)
+            sessions.set_attended(store, session.id, session.attended or record.attended)
+            if parent := record.parent and sessions.named(store, record.parent):
+                sessions.set_parent(store, session.id, parent.id)
+        if added:
+            self.merged.sessions.add(session.name)
+            self.merged.messages += len(added)
+            if not os.path.isdir(session.root):
+                self.merged.missing_folders.add(session.root)
+
+    def _add_memory(self, record: PinRecord | BlockRecord) -> None:
+        store, project = (
+            self.workspace.store,
+            record.project and self._project(record.project, record.project),
+        )
+        if project is None:
+            return
+        root = project.root if project else ""
+        text = record.text if isinstance(record, PinRecord) else record.value
+        lines = redact(text).split("\n")
+        text = "\n".join(line for line in lines if line_id(line) not in self.tombstones.entries)
+        if not text.strip():
+            return
+        with transaction(store):
+            if isinstance(record, PinRecord):
+                self.merged.pins += pins.add(store, pins.new(root, text, record.created))
+                return
+            agent = agents.ensure(store, claude_agent()).id
+            if not dict(blocks.read(store, agent, root)).get(record.label):
+                blocks.edit(store, agent, root, Block(record.label, text))
+                self.merged.blocks += 1
+
+
+def placer(workspace: Workspace, their_home: str) -> Callable[[str], str]:
+    """A project that is not here is looked for at the same place below this user's home folder."""
+
+    @cache
+    def place(root: str) -> str:
+        at_home = rebased(root, their_home, str(Path.home())) if their_home else root
+        here = at_home if not os.path.isdir(root) and os.path.isdir(at_home) else root
+        return joined_to(workspace.home, here) or here
+
+    return place
+
+
+def _chunks(records: Iterable[Record]) -> Iterator[list[MessageRecord]]:
+    """An entry is stored whole or not at all, so no chunk ends inside one."""
+    chunk: list[MessageRecord] = []
+    for record in records:
+        if isinstance(record, MessageRecord):
+            if len(chunk) >= _MESSAGES_PER_COMMIT and record.entry != chunk[-1].entry:
+                yield chunk
+                chunk = []
+            chunk.append(record)
+    yield chunk
+
+
+def _message(record: MessageRecord, their_root: str, root: str) -> Message:
+    message = Message(*msgspec.structs.astuple(record)[:-1])
+    return message._replace(files=tuple(rebased(path, their_root, root) for path in message.files))
