@@ -23,6 +23,7 @@ from subcon.store.database import Store, existing_store
 from subcon.store.passages import Address, Passage
 from subcon.store.sessions import Session
 from subcon.store.shortlist import Effort, Scope
+from subcon.store.worth import is_narration
 from subcon.values import PROSE
 
 CHARACTERS = 6000
@@ -113,6 +114,7 @@ def read_at(home: Home, caller: Caller, text: str) -> Conversation:
 
 def _extracts(store: Store, matches: list[Match], room: int) -> list[Extract]:
     strong = [(m.session, m.passage) for m in matches if m.score >= _WEAKEST * matches[0].score]
+    strong = [(s, p) for s, p in strong if not is_narration(p.kind, p.offset, p.text)] or strong
     # A first answer is often corrected, in words that need not match.
     strong[1:1] = [
         (session, later) for session, best in strong[:1] for later in outcome(store, best)
