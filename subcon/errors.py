@@ -17,12 +17,35 @@ class AgentError(SubconError):
     """A request to an agent failed. Unless a subclass says otherwise, it may have arrived."""
 
     def __init__(
-        self, message: str, *, lasting: bool = False, retry_after: float = 0, tokens: int = 0
+        self,
+        message: str,
+        *,
+        lasting: bool = False,
+        account_wide: bool = False,
+        retry_after: float = 0,
+        tokens: int = 0,
     ) -> None:
         super().__init__(message)
         self.lasting = lasting  # waiting will not mend it, so the user is told at once
+        self.account_wide = account_wide  # as when there is no credit, or no login
         self.retry_after = retry_after
         self.tokens = tokens  # what the failed attempt cost
+
+    @property
+    def concerns_all(self) -> bool:
+        """Would every other session's turn fail in the same way?"""
+        is_general = isinstance(self, ThrottledError | KeyRefusedError)
+        return is_general or self.account_wide or self.retry_after > 0
+
+    def as_a(self, kind: type["AgentError"]) -> "AgentError":
+        """The same failure, for a caller who knows better whether the turn has arrived."""
+        return kind(
+            str(self),
+            lasting=self.lasting,
+            account_wide=self.concerns_all,
+            retry_after=self.retry_after,
+            tokens=self.tokens,
+        )
 
 
 class RefusedError(AgentError):

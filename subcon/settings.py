@@ -21,7 +21,12 @@ PROJECT_AGENTS = "project_agents"  # the key under which `agents use --project` 
 
 
 def is_agent_id(text: str) -> bool:
-    return re.fullmatch(r"agent-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text, re.I) is not None
+    uuid = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    return re.fullmatch(rf"agent-(local-)?{uuid}", text, re.I) is not None
+
+
+def is_websocket(url: str) -> bool:
+    return url.startswith(("ws://", "wss://"))
 
 
 # A parser takes text from the environment or a JSON value, and says in a ValueError what it wants.
@@ -61,9 +66,12 @@ def _at_least(minimum: int) -> Callable[[object], int]:
 
 def _url(raw: object) -> str:
     url = _text(raw).rstrip("/").removesuffix("/v1")
+    url = re.sub(r"^(wss?://[^/]+)/ws$", r"\1", url)  # the usual path, so the same server
     # The URL is stored and shown, so it may not carry a password or a query.
-    if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url):
-        raise ValueError("a URL such as http://localhost:8283, with no password in it")
+    if not re.fullmatch(r"(http|ws)s?://[^\s/@?#]+(/[^\s?#]*)?", url):
+        raise ValueError(
+            "a URL such as ws://127.0.0.1:4500 or http://localhost:8283, with no password in it"
+        )
     return url
 
 
@@ -130,7 +138,7 @@ SETTINGS = (
     Setting(PROJECT_AGENTS, None, _agent_choices, "The agents of single projects"),
     Setting("agent_id", "LETTA_AGENT_ID", _agent_id, "A Letta agent that overrides both", False),
     Setting("daily_cap", "SUBCON_DAILY_CAP", _at_least(0), "Most agent turns in a day"),
-    Setting("api_key", "LETTA_API_KEY", _key, "The Letta key or server password", False),
+    Setting("api_key", "LETTA_API_KEY", _key, "The Letta key or server token", False),
     Setting("base_url", "LETTA_BASE_URL", _url, "The Letta server"),
     Setting("model", "LETTA_MODEL", _text, "The Letta agent's model"),
     Setting("context_window", "LETTA_CONTEXT_WINDOW", _at_least(1), "Its window, in tokens"),
@@ -138,7 +146,7 @@ SETTINGS = (
     Setting("letta_home", "LETTA_HOME", _folder, "Where .letta/claude goes"),
     Setting("claude_model", "SUBCON_CLAUDE_MODEL", _text, "The claude agent's model"),
     Setting("claude_command", "SUBCON_CLAUDE_COMMAND", _folder, "The program that it runs"),
-    Setting("claude_api_key", "SUBCON_CLAUDE_API_KEY", _switch, "Let it use ANTHROPIC_API_KEY"),
+    Setting("claude_api_key", "SUBCON_CLAUDE_API_KEY", _switch, "Let it bill an API key"),
 )
 
 

@@ -6,10 +6,12 @@ import subprocess
 import pytest
 from hypothesis import settings
 
+from tests.rig.app_server import TOKEN, AppServer
 from tests.rig.servers import letta_server
+from tests.support.app_peer import AppPeer
 from tests.support.fake_letta import FakeLetta
 from tests.support.forkserver import ForkServer
-from tests.support.peer import Peer
+from tests.support.peer import REST_SERVERS, Peer
 from tests.support.user import LOOPBACK_ONLY, User
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -113,15 +115,25 @@ def real_letta_without_redis():
         yield url
 
 
-@pytest.fixture(
-    params=[
-        "fake",
-        pytest.param("real_letta", marks=pytest.mark.live),
-        pytest.param("real_letta_without_redis", marks=pytest.mark.live),
-    ]
-)
+@pytest.fixture(scope="session")
+def real_app_server(tmp_path_factory):
+    server = AppServer(tmp_path_factory.mktemp("app-server"))
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def app_server(user, real_app_server):
+    """A peer of the real App Server, which the user's environment points at."""
+    user.env |= {"LETTA_BASE_URL": real_app_server.url, "LETTA_API_KEY": TOKEN}
+    return AppPeer(real_app_server.url, TOKEN)
+
+
+@pytest.fixture(params=[*REST_SERVERS, pytest.param("app_server", marks=pytest.mark.live)])
 def server(request, user):
-    """Each kind of Letta server in turn, as a `Peer`."""
+    """A peer of each kind of Letta server in turn."""
     given = request.getfixturevalue(request.param)
+    if isinstance(given, AppPeer):
+        return given
     user.env["LETTA_BASE_URL"] = getattr(given, "url", given)
     return Peer(user.env["LETTA_BASE_URL"])

@@ -1,6 +1,6 @@
 """What subcon needs from an agent, whichever kind it is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 from subcon.values import Block, ToolResult, ToolSpec
@@ -21,6 +21,9 @@ class Turn(NamedTuple):
     project: str
     tools: Tools
     documents: tuple[str, ...] = ()
+    # Told the new id, before anything is sent there, if the conversation has to go on in a copy.
+    on_move: Callable[[str], None] = lambda conversation: None
+    is_check: bool = False  # it must do without whatever a hook's worker would lack
 
 
 class Outcome(NamedTuple):

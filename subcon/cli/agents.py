@@ -108,7 +108,7 @@ def use(agent: str, project: bool) -> None:
     active = choose_agent(home, settings, chosen_project())
     click.echo(wrapped(describe(active.agent if agent == "default" else chosen)))
     if agent == CLAUDE:
-        payer = "ANTHROPIC_API_KEY, if set, or else your" if settings.claude_api_key else "Your"
+        payer = "Your API key, if you have one, or else your" if settings.claude_api_key else "Your"
         click.echo(
             wrapped(
                 f"{payer} Claude plan pays: one call to {settings.claude_model} after each turn,"
@@ -129,7 +129,7 @@ def use(agent: str, project: bool) -> None:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A system prompt in place of subcon's.",
 )
-@click.option("--web", is_flag=True, help="Let it search and read the web.")
+@click.option("--web", is_flag=True, help="Let it search and read the web (not on an App Server).")
 @json_option
 def create(
     name: str | None, model: str | None, prompt_file: Path | None, web: bool, as_json: bool
@@ -150,15 +150,15 @@ def create(
     except UnicodeDecodeError:
         raise SubconError(f"{prompt_file} is not UTF-8 text. Save it as UTF-8.") from None
     settings = valid_settings()
-    agent = create_agent(settings, name=name, model=model, system=system, web=web)
+    agent, news = create_agent(settings, name=name, model=model, system=system, web=web)
     link = web_link(letta_agent(settings, agent.id))
     if as_json:
         show_json(agent._asdict() | {"web": link})
     else:
         click.echo(agent.id)
     say(f"Created {agent.name} on {agent.model}. Choose it with `subcon agents use {agent.id}`.")
-    if link:
-        say(link)
+    for line in filter(None, (link, news)):
+        say(line)
 
 
 @command.command()
@@ -176,7 +176,8 @@ def models(as_json: bool) -> None:
     if as_json:
         show_json([model._asdict() for model in listed])
     else:
-        show_table(("handle", "context window"), listed)
+        rows = [(handle, window, "yes" * own_key) for handle, window, own_key in listed]
+        show_table(("handle", "context window", "your key"), rows)
 
 
 @command.command()

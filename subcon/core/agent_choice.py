@@ -9,7 +9,7 @@ from subcon.core.projects import Project
 from subcon.errors import SubconError
 from subcon.files import read_json_object
 from subcon.home import Home, claude_config_dir
-from subcon.settings import LETTA_CLOUD, UNTRUSTED, Settings, is_agent_id
+from subcon.settings import LETTA_CLOUD, UNTRUSTED, Settings, is_agent_id, is_websocket
 
 # With one of these mistyped, any guess might send a transcript to the wrong place.
 _DECIDING = (UNTRUSTED, "agent_id", "agent", "project_agents", "base_url", "api_key", "mode")
@@ -44,7 +44,8 @@ def choose_agent(home: Home, settings: Settings, project: Project) -> Choice:
             None, "no agent is chosen, and neither LETTA_API_KEY nor LETTA_BASE_URL is set"
         )
     try:
-        if agent := legacy_plugin.saved_agent():
+        # The plugin cannot speak to an App Server, so its agent lives elsewhere.
+        if agent := not is_websocket(settings.server) and legacy_plugin.saved_agent():
             return Choice(letta_agent(settings, agent), "saved by the claude-subconscious plugin")
         default = with_default_id(home, letta_agent(settings, DEFAULT_AGENT))
     except SubconError as error:
@@ -95,7 +96,7 @@ def describe(agent: AgentRef | None) -> str:
 def web_link(agent: AgentRef | None, conversation: str | None = None) -> str | None:
     if not agent or agent.server != LETTA_CLOUD or not is_agent_id(agent.id):
         return None
-    return f"https://app.letta.com/agents/{agent.id}" + (
+    return f"https://chat.letta.com/chat/{agent.id}" + (
         f"?conversation={conversation}" if conversation else ""
     )
 

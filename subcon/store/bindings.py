@@ -22,6 +22,10 @@ class Conversation(NamedTuple):
 
 
 _COLUMNS = "agent, letta_home, opened, awaited, resolved, handed_over"
+_OF_BATCH = (
+    "(session, agent, conversation) ="
+    " (SELECT session, agent, conversation FROM batches WHERE otid = ?)"
+)
 
 
 def get(store: Store, session: int) -> Binding:
@@ -87,6 +91,12 @@ def save_conversation(store: Store, session: int, agent: int, conversation: Conv
     )
 
 
-def mark_greeted(store: Store, session: int, conversation: str) -> None:
-    query = "UPDATE conversations SET greeted = 1 WHERE session = ? AND conversation = ?"
-    store.execute(query, (session, conversation))
+def mark_greeted(store: Store, otid: str) -> None:
+    store.execute(f"UPDATE conversations SET greeted = 1 WHERE {_OF_BATCH}", (otid,))
+
+
+def move_conversation(store: Store, otid: str, conversation: str) -> None:
+    """Let a batch and its session go on in another conversation, which the map has yet to learn."""
+    update = f"UPDATE conversations SET conversation = ?, mapped = 0 WHERE {_OF_BATCH}"
+    store.execute(update, (conversation, otid))
+    store.execute("UPDATE batches SET conversation = ? WHERE otid = ?", (conversation, otid))

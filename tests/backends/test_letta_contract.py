@@ -1,22 +1,20 @@
-"""What subcon relies on in a Letta server. Each test runs on the fake and on the real one."""
+"""What subcon relies on in a Letta server. Each test runs on the fake and on the real ones."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.peer import MODEL, script
+from tests.support.peer import REST_SERVERS, script
 from tests.support.user import editor_that_writes, wait_until
+
+rest_only = pytest.mark.parametrize("server", REST_SERVERS, indirect=True)
 
 
 @pytest.fixture
 def agent(user, server):
     user.env["LETTA_AGENT_ID"] = server.new_agent(notes="Uses npm.")
     return user.env["LETTA_AGENT_ID"]
-
-
-def call(name, **arguments):
-    return {"call": [[name, arguments]]}
 
 
 def test_a_turn_arrives_once_after_a_greeting_and_the_reply_is_whispered_once(user, server, agent):
@@ -62,15 +60,21 @@ def test_twenty_sessions_starting_together_share_one_default_agent(user, server)
     )
 
 
-def test_the_default_agent_has_its_blocks_and_tools_and_no_hosted_model(user, server):
+def test_the_default_agent_has_its_blocks_and_no_hosted_model(user, server):
     agent = user.json("start-session", "--session-id", "one")["agent_id"]
 
-    state = server.client.agents.retrieve(agent, include=["agent.blocks", "agent.tools"])
-    assert state.model == MODEL
-    assert {block.label for block in state.blocks} == {
+    assert server.model_of(agent)[0] == server.model
+    assert {block["label"] for block in user.json("agents", "memory")} == {
         *("core_directives", "guidance", "user_preferences"),
         *("project_context", "session_patterns", "pending_items"),
     }
+
+
+@rest_only
+def test_the_default_agent_has_the_servers_memory_tools(user, server):
+    agent = user.json("start-session", "--session-id", "one")["agent_id"]
+
+    state = server.client.agents.retrieve(agent, include=["agent.tools"])
     assert {tool.name for tool in state.tools} == {
         "conversation_search",
         "memory_insert",
@@ -81,10 +85,8 @@ def test_the_default_agent_has_its_blocks_and_tools_and_no_hosted_model(user, se
 
 def test_changing_the_model_keeps_the_context_window(user, server, agent):
     user.session(LETTA_CONTEXT_WINDOW="50000").start()
-    user.session(LETTA_MODEL="openai-proxy/scripted-b").start()
-
-    state = server.client.agents.retrieve(agent)
-    assert (state.model, state.llm_config.context_window) == ("openai-proxy/scripted-b", 50000)
+    user.session(LETTA_MODEL=f"{server.model}-b").start()
+    assert server.model_of(agent) == (f"{server.model}-b", 50000)
 
 
 def test_an_unknown_model_is_reported_and_does_not_hold_up_turns(user, server, agent):
@@ -102,7 +104,7 @@ def test_full_mode_shows_blocks_whole_and_then_the_agents_edits_as_diffs(user, s
 
     session.turn(
         "Use pnpm",
-        script(call("memory_rethink", label="notes", new_memory="Uses pnpm."), {"say": ""}),
+        script(server.rewrite("notes", "Uses npm.", "Uses pnpm."), {"say": ""}),
     )
 
     context = session.tool().context
@@ -121,7 +123,7 @@ def test_a_model_failure_at_the_first_step_keeps_the_turn_owed(user, server, age
 
 def test_a_model_failure_at_a_later_step_does_not_send_the_turn_again(user, server, agent):
     session = user.session()
-    first = call("memory_rethink", label="notes", new_memory="x") | {"say": "Said before failing"}
+    first = server.rewrite("notes", "Uses npm.", "x") | {"say": "Said before failing"}
     session.turn("Add tax", script(first, {"status": 401}))
     user.run("sync")
 
@@ -136,7 +138,7 @@ def test_a_sender_killed_during_the_run_neither_doubles_the_turn_nor_loses_the_r
     session.turn("Add tax", script({"sleep": 3, "say": "Worth the wait"}))
     sender = user.start("sync")
     (conversation,) = wait_until(lambda: server.conversations(agent))
-    wait_until(lambda: server.client.runs.list(conversation_id=conversation, active=True).items)
+    wait_until(lambda: server.is_running(conversation))
     sender.kill()
     sender.communicate()
 
@@ -144,6 +146,7 @@ def test_a_sender_killed_during_the_run_neither_doubles_the_turn_nor_loses_the_r
     assert server.prompts(agent) == ["Add tax"]
 
 
+@rest_only
 def test_a_deleted_conversation_is_replaced(user, server, agent):
     session = user.session()
     session.turn("one")
@@ -160,7 +163,7 @@ def test_a_deleted_conversation_is_replaced(user, server, agent):
 def test_turns_owed_to_a_deleted_agent_wait_until_the_user_redirects_them(user, server, agent):
     session = user.session()
     session.start()
-    server.client.agents.delete(agent)
+    server.delete_agent(agent)
     session.turn("Add tax")
     assert "may have been deleted" in session.prompt().message
 
@@ -171,11 +174,10 @@ def test_turns_owed_to_a_deleted_agent_wait_until_the_user_redirects_them(user, 
     assert server.prompts(successor) == ["Add tax"]
 
 
+@rest_only
 def test_migrate_keeps_owners_and_recreates_what_is_lost(user, server, agent):
     other = server.new_agent()
-    ours, theirs, lost = (
-        server.client.conversations.create(agent_id=a).id for a in (agent, other, agent)
-    )
+    ours, theirs, lost = map(server.new_conversation, (agent, other, agent))
     server.client.conversations.delete(lost)
     user.conversation_map().parent.mkdir(parents=True)
     user.conversation_map().write_text(
@@ -210,12 +212,15 @@ def test_the_agent_reads_a_project_file_and_is_refused_each_way_out(user, server
         "ignored.log",
         ".git/config",
     )
-    reads = [call("Read", file_path=path) for path in paths]
-    searches = [call("Grep", pattern="agent", path=".."), call("Glob", pattern="../*")]
+    reads = [server.call("Read", file_path=path) for path in paths]
+    searches = [
+        server.call("Grep", pattern="agent", path=".."),
+        server.call("Glob", pattern="../*"),
+    ]
 
     session = user.session()
     session.turn(
-        "Look", script(*reads, *searches, call("Bash", command="touch ran"), {"say": "Seen"})
+        "Look", script(*reads, *searches, server.call("Bash", command="touch ran"), {"say": "Seen"})
     )
 
     first, *refused = server.tool_results(agent)
@@ -228,8 +233,9 @@ def test_the_agent_reads_a_project_file_and_is_refused_each_way_out(user, server
 
 def test_a_turn_stops_at_twenty_steps_and_the_conversation_goes_on(user, server, agent):
     session = user.session()
-    session.turn("Loop", script(*[call("Glob", pattern="*")] * 25))
-    assert len(server.tool_results(agent)) == 19  # the twentieth step's call is left unanswered
+    session.turn("Loop", script(*[server.call("Glob", pattern="*")] * 25))
+    statuses = [status for status, _ in server.tool_results(agent)]
+    assert statuses.count("success") == 19  # the twentieth step's call is not run
 
     session.turn("Next", script({"say": "Still here"}))
     assert server.prompts(agent) == ["Loop", "Next"]
@@ -241,7 +247,8 @@ def test_a_sender_killed_with_a_call_pending_does_not_leave_the_conversation_stu
 ):
     session = user.session(SUBCON_BACKGROUND="off", LETTA_SDK_TOOLS="full")
     session.turn(
-        "Run it", script(call("Bash", command="echo >> ran; kill -9 $PPID"), {"say": "Recovered"})
+        "Run it",
+        script(server.call("Bash", command="echo >> ran; kill -9 $PPID"), {"say": "Recovered"}),
     )
     user.run("sync", status=-9)
 
@@ -261,3 +268,14 @@ def test_ask_and_check_leave_no_conversation_behind(user, server, agent):
 def test_a_block_can_be_edited_in_the_editor(user, server, agent):
     user.run("agents", "memory", "--edit", "notes", env=editor_that_writes("Uses yarn."))
     assert user.json("agents", "memory") == [{"label": "notes", "value": "Uses yarn."}]
+
+
+@rest_only
+def test_a_block_under_system_can_be_edited_by_the_user_and_by_an_agent_with_no_tool(user, server):
+    user.env["LETTA_AGENT_ID"] = server.new_agent(tools=(), **{"system/guidance": "Old."})
+    user.run("agents", "memory", "--edit", "guidance", env=editor_that_writes("Mine."))
+    user.session().turn(
+        "Note", script(server.call("EditMemory", label="guidance", new_text="Its."))
+    )
+
+    assert user.json("agents", "memory") == [{"label": "guidance", "value": "Mine.\nIts."}]

@@ -99,8 +99,8 @@ def test_the_best_model_is_the_newest_of_the_best_family_and_hosted_only_on_clou
         "anthropic/claude-sonnet-4-5",
     )
     models = [Model(handle, 1000) for handle in handles]
-    assert best_model(models, cloud=True) == "letta/auto"
-    assert best_model(models, cloud=False) == "anthropic/claude-sonnet-4-5"
+    assert best_model(models, cloud=True).handle == "letta/auto"
+    assert best_model(models, cloud=False).handle == "anthropic/claude-sonnet-4-5"
     with pytest.raises(AgentError, match="no model of its own"):
         best_model(models[:1], cloud=False)
 
@@ -109,7 +109,7 @@ def test_only_letta_cloud_has_a_web_link():
     agent = new_id("agent")
     assert (
         web_link(AgentRef("letta", "https://api.letta.com", agent), "c")
-        == f"https://app.letta.com/agents/{agent}?conversation=c"
+        == f"https://chat.letta.com/chat/{agent}?conversation=c"
     )
     assert web_link(AgentRef("letta", "http://localhost:8283", agent)) is None
 
@@ -121,7 +121,7 @@ def test_only_letta_cloud_has_a_web_link():
         (lambda fake: fake.stop(), "Cannot reach"),
         (lambda fake: fake.agents.clear(), "may have been deleted"),
         (lambda fake: fake.fail("send", 402), "no credit"),
-        (lambda fake: setattr(fake, "is_app_server", True), "Letta Code's App Server"),
+        (lambda fake: [a["blocks"].clear() for a in fake.agents.values()], "cannot remember"),
     ],
 )
 def test_check_tells_each_kind_of_trouble_apart(user, fake, agent, trouble, message):

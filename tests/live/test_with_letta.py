@@ -1,10 +1,10 @@
-"""The whole loop: the real Claude Code client at one end, the real Letta server at the other."""
+"""The whole loop: the real Claude Code client at one end, a real Letta server at the other."""
 
 import json
 
 import pytest
 
-from tests.support.peer import Peer, script
+from tests.support.peer import script
 from tests.support.user import wait_until
 
 pytestmark = pytest.mark.live
@@ -22,24 +22,23 @@ THE_TURN = [
 ]
 
 
-@pytest.fixture
-def letta(user, real_letta):
-    user.env["LETTA_BASE_URL"] = real_letta
-    return Peer(real_letta)
+# What the client does is the same for every server, so most tests take only the current one.
+both_protocols = pytest.mark.parametrize("server", ["app_server", "real_letta"], indirect=True)
 
 
 def whispers_in(request):
     return request.count(f"\\n{WHISPER}\\n</letta_message>")
 
 
+@both_protocols
 def test_a_headless_turn_reaches_the_default_agent_and_its_reply_the_next_prompt(
-    user, claude, letta
+    user, claude, server
 ):
     claude.script(LISTING)
     session = claude.headless("list the files")
 
     agent = json.loads(user.conversation_map().read_text())[session]["agentId"]
-    assert letta.received(agent) == THE_TURN
+    assert server.received(agent) == THE_TURN
 
     claude.headless("now add tax", "--resume", session)
     assert whispers_in(claude.told("now add tax")) == 1
@@ -47,15 +46,15 @@ def test_a_headless_turn_reaches_the_default_agent_and_its_reply_the_next_prompt
     assert whispers_in(claude.told("and shipping")) == 1  # the one in its history, and no other
 
 
-def test_an_interactive_turn_goes_as_one_batch_with_its_late_reply(user, claude, letta):
-    agent = user.env["LETTA_AGENT_ID"] = letta.new_agent()
+def test_an_interactive_turn_goes_as_one_batch_with_its_late_reply(user, claude, app_server):
+    agent = user.env["LETTA_AGENT_ID"] = app_server.new_agent()
     claude.script(LISTING | {"now add tax": ["Tax is added."]})
     with claude.interactive() as terminal:
         terminal.type("list the files")
-        wait_until(lambda: letta.received(agent))
+        wait_until(lambda: app_server.received(agent))
         user.settle()
-        assert letta.received(agent) == THE_TURN
-        assert len(letta.documents(agent)) == 2  # the greeting, and one batch
+        assert app_server.received(agent) == THE_TURN
+        assert len(app_server.documents(agent)) == 2  # the greeting, and one batch
 
         terminal.type("now add tax")
         terminal.expect("Tax is added.")
@@ -63,8 +62,8 @@ def test_an_interactive_turn_goes_as_one_batch_with_its_late_reply(user, claude,
     assert whispers_in(claude.told("now add tax")) == 1
 
 
-def test_a_turn_ended_by_escape_goes_with_the_next_prompt(user, claude, letta):
-    agent = user.env["LETTA_AGENT_ID"] = letta.new_agent()
+def test_a_turn_ended_by_escape_goes_with_the_next_prompt(user, claude, app_server):
+    agent = user.env["LETTA_AGENT_ID"] = app_server.new_agent()
     claude.script({"start the server": [[{"tool": "Bash", "input": {"command": "sleep 60"}}]]})
     with claude.interactive() as terminal:
         terminal.type("start the server")
@@ -72,12 +71,12 @@ def test_a_turn_ended_by_escape_goes_with_the_next_prompt(user, claude, letta):
         terminal.tmux("send-keys", "Escape")
         terminal.expect("Interrupted")
         terminal.type("never mind")
-        wait_until(lambda: "never mind" in letta.prompts(agent))
-    assert letta.prompts(agent) == ["start the server", "never mind"]
+        wait_until(lambda: "never mind" in app_server.prompts(agent))
+    assert app_server.prompts(agent) == ["start the server", "never mind"]
 
 
-def test_resume_compaction_and_a_fork_send_nothing_twice(user, claude, letta):
-    agent = user.env["LETTA_AGENT_ID"] = letta.new_agent()
+def test_resume_compaction_and_a_fork_send_nothing_twice(user, claude, app_server):
+    agent = user.env["LETTA_AGENT_ID"] = app_server.new_agent()
     session = claude.headless("first")
     claude.headless("second", "--resume", session)
     fork = claude.headless("in the fork", "--resume", session, "--fork-session")
@@ -85,7 +84,7 @@ def test_resume_compaction_and_a_fork_send_nothing_twice(user, claude, letta):
     claude.headless("after compaction", "--resume", session)
 
     assert fork != session
-    assert letta.prompts(agent) == [
+    assert app_server.prompts(agent) == [
         "first",
         "second",
         "after compaction",
@@ -93,11 +92,11 @@ def test_resume_compaction_and_a_fork_send_nothing_twice(user, claude, letta):
     ]
 
 
-def test_switching_agent_sends_the_next_turn_to_the_new_agent_only(user, claude, letta):
-    old, new = letta.new_agent(), letta.new_agent()
+def test_switching_agent_sends_the_next_turn_to_the_new_agent_only(user, claude, app_server):
+    old, new = app_server.new_agent(), app_server.new_agent()
     user.run("agents", "use", old)
     session = claude.headless("first")
     user.run("agents", "use", new)
     claude.headless("second", "--resume", session)
 
-    assert (letta.prompts(old), letta.prompts(new)) == (["first"], ["second"])
+    assert (app_server.prompts(old), app_server.prompts(new)) == (["first"], ["second"])

@@ -3,9 +3,9 @@
 
     scripted_model.py PORT [REQUEST_LOG.jsonl]
 
-The newest user message is the script. Without a marker the reply is "ok".
-With `@@[step, step, ...]` (JSON) in it, step N answers the Nth model turn
-after that message; past the last step the reply is "done". Keys of a step:
+The newest user message, not counting reminders, is the script. Without a marker the reply
+is "ok". With `@@[step, step, ...]` (JSON) in it, step N answers the Nth model
+turn after that message; past the last step the reply is "done". Keys of a step:
 
     say: TEXT                     assistant text ("" gives an empty reply)
     call: [[NAME, ARGS], ...]     tool calls; several make a parallel call
@@ -13,6 +13,7 @@ after that message; past the last step the reply is "done". Keys of a step:
     sleep: SECONDS                wait before answering
     status: 500, code:, message:  fail with an OpenAI-shaped error
     cut: true                     drop the connection instead of finishing
+    once: {KEYS}                  more keys, for only the first time that this step is asked for
     finish: "length"              override finish_reason
 
 A request with no tools is taken for Letta's summariser and gets "summary".
@@ -34,6 +35,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MODELS = ["scripted", "scripted-b"]
 LIMIT = 128_000
+SEEN = set()
 LOG = sys.argv[2] if len(sys.argv) > 2 else None
 
 
@@ -50,14 +52,20 @@ def next_step(body):
         if message["role"] == "assistant":
             turns += 1
         elif message["role"] == "user":
-            _, marker, rest = text_of(message).rpartition("@@[")
+            text = re.sub(r"(?s)<system-reminder>.*?</system-reminder>", "", text_of(message))
+            if not text.strip():
+                continue
+            _, marker, rest = text.rpartition("@@[")
             if not marker:
                 break
             try:
                 steps = json.JSONDecoder().raw_decode("[" + html.unescape(rest))[0]
             except ValueError:
                 break
-            return steps[turns] if turns < len(steps) else {"say": "done"}
+            step = steps[turns] if turns < len(steps) else {"say": "done"}
+            is_first = (rest, turns) not in SEEN
+            SEEN.add((rest, turns))
+            return step | step.get("once", {}) if is_first else step
     return {"say": "ok"}
 
 

@@ -30,11 +30,3 @@ def letta_server(port, *, redis):
         yield f"http://127.0.0.1:{port}"
     finally:
         run("stop")
-
-
-def model_requests(url):
-    """Everything that the server has asked its model."""
-    port = url.rpartition(":")[2]
-    return (
-        (rig_folder() / "letta" / f"run-{port}" / "model-requests.jsonl").read_text().splitlines()
-    )

@@ -15,7 +15,9 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, urlsplit
+
+from tests.support.peer import as_blocks
 
 MODELS = ("letta/letta-free", "openai-proxy/scripted", "openai-proxy/scripted-b")
 WINDOW = 30000
@@ -27,7 +29,7 @@ ROUTES = {
     "update_agent": "PATCH /v1/agents/{}",
     "delete_agent": "DELETE /v1/agents/{}",
     "blocks": "GET /v1/agents/{}/core-memory/blocks",
-    "update_block": "PATCH /v1/agents/{}/core-memory/blocks/{}",
+    "update_block": "PATCH /v1/blocks/{}",
     "list_conversations": "GET /v1/conversations",
     "create_conversation": "POST /v1/conversations",
     "conversation": "GET /v1/conversations/{}",
@@ -50,6 +52,7 @@ class Fault:
     cut: bool = False  # end a stream after its first event
     retry_after: int | None = None
     detail: str = "injected fault"
+    body: object = None  # in place of the one that holds `detail`
     action: object = None  # called in place of any failure, before or `after` the effect
 
 
@@ -69,7 +72,8 @@ def new_id(kind):
 class FakeLetta:
     def __init__(self, key=None):
         self.key = key
-        self.is_app_server = False
+        self.models = [{"handle": handle, "context_window": WINDOW} for handle in MODELS]
+        self.retired_tools = set()
         self.agents, self.conversations = {}, {}
         self.history = defaultdict(list)
         self.running = set()
@@ -98,27 +102,27 @@ class FakeLetta:
         return sum(name == route for name, _, _ in self.requests)
 
     def add_agent(self, name="Helper", **blocks):
-        memory = [{"label": label, "value": value} for label, value in blocks.items()]
-        return self.on_create_agent(
-            {}, {"name": name, "model": MODELS[1], "memory_blocks": memory}
-        )["id"]
+        body = {"name": name, "model": MODELS[1], "memory_blocks": as_blocks(blocks)}
+        return self.on_create_agent({}, body | {"tools": ["memory_rethink"]})["id"]
 
     def add_conversation(self, agent):
         return self.on_create_conversation({"agent_id": agent}, {})["id"]
 
     def on_models(self, query, body):
-        return [{"handle": handle, "context_window": WINDOW} for handle in MODELS]
+        return self.models
 
     def on_list_agents(self, query, body):
         tagged = [a for a in self.agents.values() if query.get("tags") in (None, *a["tags"])]
         return _page(tagged, query)
 
     def on_create_agent(self, query, body):
+        if unknown := self.retired_tools & set(body.get("tools", [])):
+            raise HttpError(400, f"Tools not found by name: {unknown}")
         agent = {"id": new_id("agent"), "name": body["name"], "tags": body.get("tags", [])}
         agent["system"] = body.get("system")
         agent["blocks"] = [{"id": new_id("block"), **b} for b in body.get("memory_blocks", [])]
         agent["tools"] = [{"id": new_id("tool"), "name": name} for name in body.get("tools", [])]
-        _set_model(agent, body)
+        self._set_model(agent, body)
         self.agents[agent["id"]] = agent
         return agent
 
@@ -126,7 +130,7 @@ class FakeLetta:
         return _get(self.agents, agent)
 
     def on_update_agent(self, query, body, agent):
-        return _set_model(_get(self.agents, agent), body)
+        return self._set_model(_get(self.agents, agent), body)
 
     def on_delete_agent(self, query, body, agent):
         del self.agents[agent]
@@ -136,8 +140,8 @@ class FakeLetta:
     def on_blocks(self, query, body, agent):
         return _page(_get(self.agents, agent)["blocks"], query)
 
-    def on_update_block(self, query, body, agent, label):
-        block = _get({b["label"]: b for b in _get(self.agents, agent)["blocks"]}, unquote(label))
+    def on_update_block(self, query, body, block):
+        block = _get({b["id"]: b for a in self.agents.values() for b in a["blocks"]}, block)
         block["value"] = body["value"]
         return block
 
@@ -184,6 +188,14 @@ class FakeLetta:
             return _Run(self, agent, self.history[conversation], body).events()
         finally:
             self.running.discard(conversation)
+
+    def _set_model(self, agent, body):
+        if "model" in body and body["model"] not in [model["handle"] for model in self.models]:
+            raise HttpError(404)
+        window = WINDOW if "model" in body else agent["llm_config"]["context_window"]
+        agent["model"] = body.get("model") or agent["model"]
+        agent["llm_config"] = {"context_window": body.get("context_window_limit", window)}
+        return agent
 
 
 class _Run:
@@ -252,9 +264,8 @@ class _Run:
                 "tool_call_id": new_id("call"),
             }
             if name == "memory_rethink":
-                self.fake.on_update_block(
-                    {}, {"value": arguments["new_memory"]}, self.agent, arguments["label"]
-                )
+                blocks = {block["label"]: block for block in self.fake.agents[self.agent]["blocks"]}
+                blocks[arguments["label"]]["value"] = arguments["new_memory"]
                 produced.append(self.message("tool_call_message", tool_call=call, **shared))
                 stop_reason = None
             else:
@@ -293,15 +304,6 @@ def _page(items, query):
     return items[start : start + int(query.get("limit", 50))]
 
 
-def _set_model(agent, body):
-    if body.get("model", MODELS[0]) not in MODELS:
-        raise HttpError(404)
-    window = WINDOW if "model" in body else agent["llm_config"]["context_window"]
-    agent["model"] = body.get("model") or agent["model"]
-    agent["llm_config"] = {"context_window": body.get("context_window_limit", window)}
-    return agent
-
-
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
@@ -321,10 +323,8 @@ class _Handler(BaseHTTPRequestHandler):
         found = [
             (name, m) for name, pattern in _PATTERNS.items() if (m := pattern.fullmatch(request))
         ]
-        if fake.is_app_server or not found:
-            return self.answer(
-                200 if fake.is_app_server and url.path == "/app-server-info" else 404, {}
-            )
+        if not found:
+            return self.answer(404, {})
         ((route, match),) = found
         fake.requests.append((route, self.headers.get("authorization"), body))
         if fake.key and self.headers.get("authorization") != f"Bearer {fake.key}":
@@ -353,7 +353,7 @@ class _Handler(BaseHTTPRequestHandler):
             if fault.after:
                 effect()
             if fault.status:
-                self.answer(fault.status, {"detail": fault.detail}, fault.retry_after)
+                self.answer(fault.status, fault.body or {"detail": fault.detail}, fault.retry_after)
 
     def answer(self, status, value, retry_after=None):
         is_stream = isinstance(value, Stream)

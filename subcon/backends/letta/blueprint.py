@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from subcon.backends.letta.server import AgentSpec, BlockSpec, Model
+from subcon.backends.letta.server import BLOCK_CHARACTERS, AgentSpec, BlockSpec, Model
 from subcon.backends.principles import BLOCK_PURPOSES, SILENCE, WHAT_TO_KEEP, WHEN_TO_SPEAK
 from subcon.errors import RefusedError
 
@@ -24,10 +24,10 @@ your memory, so head every project-specific note with the project's name. Only \
 
 {WHAT_TO_KEEP}
 
-Edit your blocks with the memory tools. When a block nears its limit, rewrite it shorter. Use \
-conversation_search when something looks familiar and is not in a block. If you are offered \
-tools for the project's files, use them to check a fact before you pass it on, and say nothing \
-while you do.
+Edit your blocks with your memory tools. When a block nears its limit, rewrite it shorter. If you \
+have conversation_search, use it when something looks familiar and is not in a block. If you are \
+offered tools for the project's files, use them to check a fact before you pass it on, and say \
+nothing while you do.
 
 # Speaking
 
@@ -46,10 +46,8 @@ These lines are the developer's standing orders to me, and I change them only wh
 """
 BLOCKS = (
     BlockSpec("core_directives", "How the developer wants you to work.", 2000, _DIRECTIVES),
-    *(BlockSpec(label, purpose, 6000) for label, purpose in BLOCK_PURPOSES.items()),
+    *(BlockSpec(label, purpose, BLOCK_CHARACTERS) for label, purpose in BLOCK_PURPOSES.items()),
 )
-MEMORY_TOOLS = ("memory_insert", "memory_replace", "memory_rethink", "conversation_search")
-WEB_TOOLS = ("web_search", "fetch_webpage")
 
 # Reading and note-taking need reliable tool calls more than depth, so mid-sized models lead.
 _PREFERRED = (
@@ -73,24 +71,25 @@ def specify(
     web: bool = False,
     tags: Sequence[str] = (),
 ) -> AgentSpec:
-    tools = MEMORY_TOOLS + WEB_TOOLS if web else MEMORY_TOOLS
-    return AgentSpec(name, model, context_window, system, BLOCKS, tools, (TAG, *tags))
+    return AgentSpec(name, model, context_window, system, BLOCKS, (TAG, *tags), web)
 
 
-def best_model(models: Sequence[Model], *, cloud: bool) -> str:
+def best_model(models: Sequence[Model], *, cloud: bool) -> Model:
     # A self-hosted server lists Letta's hosted models too. Choosing one would send the user's
     # code to a third party, which is what they host their own server to avoid.
     usable = [model for model in models if cloud or not model.handle.startswith("letta/")]
+    usable = [model for model in usable if model.own_key] or usable  # the others need credit
     if not usable:
         raise RefusedError(
-            "The Letta server lists no model of its own. Give it a provider, or set LETTA_MODEL.",
+            "The Letta server lists no model of its own. Give it a provider, as `letta connect`"
+            " does, or set LETTA_MODEL.",
             lasting=True,
         )
     for pattern in _PREFERRED:
-        if handles := [model.handle for model in usable if re.search(pattern, model.handle)]:
-            return max(handles, key=_version)
-    return max(usable, key=lambda model: model.context_window).handle
+        if family := [model for model in usable if re.search(pattern, model.handle)]:
+            return max(family, key=_version)
+    return max(usable, key=lambda model: model.context_window)
 
 
-def _version(handle: str) -> list[int]:
-    return [int(number) for number in re.findall(r"(?<!\d)\d{1,2}(?!\d)", handle)]
+def _version(model: Model) -> list[int]:
+    return [int(number) for number in re.findall(r"(?<!\d)\d{1,2}(?!\d)", model.handle)]

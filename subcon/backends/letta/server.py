@@ -1,17 +1,15 @@
-"""A Letta server's agents, models and conversations."""
+"""What subcon needs from a Letta server, whichever protocol it speaks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from letta_client import omit
-from letta_client.types import AgentState
+from subcon.backends.base import Conversations, Outcome, Turn
 
-from subcon.backends.letta.connection import Connection
-from subcon.errors import MissingError, RejectedError
-from subcon.markup import clean
-
-_API = "Letta API. Check LETTA_BASE_URL."
-_PAGE = 100
+BLOCK_CHARACTERS = 6000
+MAX_STEPS = 20
+TURN_SECONDS = 600
+# The stop reasons of a turn that the model has seen through, or that a limit has ended.
+FINISHED = {"end_turn", "max_steps", "max_tokens_exceeded", "no_tool_call", "tool_rule"}
 
 
 class AgentInfo(NamedTuple):
@@ -24,6 +22,19 @@ class AgentInfo(NamedTuple):
 class Model(NamedTuple):
     handle: str
     context_window: int
+    own_key: bool = False  # it runs on a provider key that the user gave to Letta
+
+
+class StoredBlock(NamedTuple):
+    place: str  # what the server knows it by: an id or a path
+    full_label: str
+    value: str
+    limit: int
+    read_only: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.full_label.removeprefix("system/")  # where git-backed memory keeps its blocks
 
 
 class BlockSpec(NamedTuple):
@@ -39,107 +50,38 @@ class AgentSpec(NamedTuple):
     context_window: int | None
     system: str
     blocks: Sequence[BlockSpec]
-    tools: Sequence[str]
     tags: Sequence[str]
+    web: bool
 
 
-def short_label(label: str) -> str:
-    return label.removeprefix("system/")  # where an agent with git-backed memory keeps its blocks
+class Server(Conversations, Protocol):
+    """Every method raises `AgentError` when the server fails. Several threads may share one."""
 
+    @property
+    def url(self) -> str: ...
 
-def missing_agent(agent: str) -> str:
-    return (
-        f"agent {agent}; it may have been deleted. Choose another with `subcon agents use` or"
-        " LETTA_AGENT_ID, then send it what is pending with `subcon sync --retry --agent ID`."
-    )
+    def models(self) -> list[Model]: ...
 
+    def agents(self, tag: str | None = None) -> list[AgentInfo]: ...
 
-class LettaServer:
-    def __init__(self, url: str, key: str | None) -> None:
-        self.connection = Connection(url, key)
-        self._asking = self.connection.asking
+    def agent(self, agent: str) -> AgentInfo: ...
 
-    def agents(self, tag: str | None = None) -> list[AgentInfo]:
-        with self._asking(_API) as client:
-            pages = client.agents.list(tags=[tag] if tag else omit, limit=_PAGE)
-            return [_info(agent) for agent in pages]
+    def create_agent(self, spec: AgentSpec) -> AgentInfo: ...
 
-    def agent(self, agent: str) -> AgentInfo:
-        with self._asking(missing_agent(agent)) as client:
-            return _info(client.agents.retrieve(agent))
+    def set_model(self, agent: str, model: str | None, context_window: int | None) -> None: ...
 
-    def create_agent(self, spec: AgentSpec) -> AgentInfo:
-        with self._asking(_missing_model(spec.model)) as client:
-            created = client.agents.create(
-                name=spec.name,
-                model=spec.model,
-                context_window_limit=spec.context_window or omit,
-                system=spec.system,
-                memory_blocks=[
-                    {"label": label, "description": description, "limit": limit, "value": value}
-                    for label, description, limit, value in spec.blocks
-                ],
-                tools=list(spec.tools),
-                include_base_tools=False,
-                tags=list(spec.tags),
-            )
-            return _info(created)
+    def has_memory_tool(self, agent: str) -> bool:
+        """Can the agent edit its blocks with a tool of the server's?"""
 
-    def parts_of(self, agent: str) -> set[str]:
-        """The labels of an agent's blocks and the names of its tools."""
-        with self._asking(missing_agent(agent)) as client:
-            state = client.agents.retrieve(agent, include=["agent.blocks", "agent.tools"])
-            labels = {short_label(block.label or "") for block in state.blocks}
-            return labels | {tool.name or "" for tool in state.tools}
+    def blocks(self, agent: str) -> list[StoredBlock]: ...
 
-    def set_model(self, agent: str, model: str | None, context_window: int | None) -> AgentInfo:
-        with self._asking(_missing_model(model) if model else missing_agent(agent)) as client:
-            return _info(
-                client.agents.update(
-                    agent, model=model or omit, context_window_limit=context_window or omit
-                )
-            )
-
-    def models(self) -> list[Model]:
-        with self._asking(_API) as client:
-            listed = client.models.list()
-            return [Model(model.handle, model.context_window) for model in listed if model.handle]
-
-    def create_conversation(self, agent: str, summary: str) -> str:
-        with self._asking(missing_agent(agent)) as client:
-            return client.conversations.create(agent_id=agent, summary=summary).id
-
-    def owner_of(self, conversation: str) -> str | None:
-        if not conversation.replace("-", "").isalnum():
-            return None  # from a damaged map, and not fit to go into a URL
-        try:
-            with self._asking("conversation") as client:
-                return client.conversations.retrieve(conversation).agent_id
-        except (MissingError, RejectedError):
-            return None
+    def write_block(self, agent: str, block: StoredBlock, value: str) -> None: ...
 
     def conversations(self, agent: str, after: str | None) -> list[tuple[str, str]]:
-        """One page of an agent's conversations as ids and summaries, oldest first."""
-        with self._asking(_API) as client:
-            page = client.conversations.list(
-                agent_id=agent, order="asc", limit=2 * _PAGE, after=after or omit
-            )
-            return [(conversation.id, conversation.summary or "") for conversation in page]
+        """One page of an agent's conversations, as ids and summaries."""
 
-    def recompile(self, conversation: str) -> None:
-        with self._asking(f"conversation {conversation}.") as client:
-            client.conversations.recompile(conversation)
+    def send(self, agent: str, turn: Turn) -> Outcome:
+        """As `Backend.send`."""
 
-    def delete_conversation(self, conversation: str) -> None:
-        with self._asking(f"conversation {conversation}.") as client:
-            client.conversations.delete(conversation)
-
-
-def _missing_model(model: str | None) -> str:
-    return f"model {model}. `subcon agents models` lists those that it has."
-
-
-def _info(agent: AgentState) -> AgentInfo:
-    config = agent.llm_config  # deprecated, but the only place that reports the window
-    model = agent.model or (config and config.handle) or ""
-    return AgentInfo(agent.id, clean(agent.name), model, config.context_window if config else None)
+    def recover(self, agent: str, turn: Turn, attempted: float) -> Outcome | None:
+        """As `Backend.recover`."""

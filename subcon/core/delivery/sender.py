@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from subcon.core.letta.conversations import conversation_for
 from subcon.core.letta.setup import real_agent
 from subcon.core.whisper.post import flag_waiting, post_reply
 from subcon.core.workspace import Workspace
-from subcon.errors import AgentError, KeyRefusedError, RefusedError, RejectedError, ThrottledError
+from subcon.errors import AgentError, KeyRefusedError, RefusedError, RejectedError
 from subcon.redaction.redact import redact_all
 from subcon.store import agents, bindings, failures, outbox, sessions
 from subcon.store.database import transaction
@@ -117,7 +117,7 @@ class _Sender:
         try:
             yield
         except AgentError as error:
-            if error.retry_after or isinstance(error, ThrottledError | KeyRefusedError):
+            if error.concerns_all:
                 raise
             self._schedule.failed.add(session)
             self._record_failure(session, error)
@@ -127,7 +127,7 @@ class _Sender:
             self._recover(batch)
         except AgentError as error:
             is_recent = abs(time.time() - batch.attempted) < _LONGEST_DOUBT
-            if is_recent or isinstance(error, ThrottledError):
+            if is_recent or error.concerns_all:
                 raise
             outbox.requeue(self._store, batch.otid)  # better twice than never
 
@@ -155,9 +155,9 @@ class _Sender:
         except RefusedError:
             outbox.requeue(store, batch.otid)
             raise
-        except AgentError:
+        except AgentError as error:
             with suppress(AgentError):  # if the server cannot say now, the batch stays in doubt
-                if self._recover(batch):
+                if self._recover(batch) and not error.account_wide:
                     return
             raise
         else:
@@ -176,7 +176,13 @@ class _Sender:
         from subcon.core.tools.toolbox import Toolbox  # as with the back ends, only for a turn
 
         tools = Toolbox(batch.tools, checkout_of(Path(session.folder)))
-        return Turn(batch.otid, batch.conversation, session.root, tools)
+        on_move = partial(self._move, batch, session)
+        return Turn(batch.otid, batch.conversation, session.root, tools, on_move=on_move)
+
+    def _move(self, batch: Batch, session: Session, conversation: str) -> None:
+        with transaction(self._store):
+            bindings.move_conversation(self._store, batch.otid, conversation)
+        conversation_for(self._workspace, self.state, self._backend, session)  # writes the map
 
     def _mark_sent(self, batch: Batch, session: Session, outcome: Outcome) -> None:
         store = self._store
@@ -185,9 +191,9 @@ class _Sender:
             agents.record_turn(store, outcome.tokens)
             agents.record_delivery(store, self.state.id)
             failures.clear(store, self.state.id, session.id)
+            bindings.mark_greeted(store, batch.otid)
             if not (count := outbox.mark_sent(store, batch.otid)):
                 return  # forgotten on the way, so its reply must not be kept either
-            bindings.mark_greeted(store, session.id, batch.conversation)
             for block in outcome.edits:
                 self._backend.write_block(session.root, block)
             self.state = agents.ensure(store, self.state.ref)

@@ -73,7 +73,8 @@ def _resolve(
         log.info("Session %s changes from %s to %s.", session.name, entry.agent, agent.ref.id)
         _remember_former(workspace, session, agent.ref, entry)
         entry = None
-    if entry is None or not (created or server.owner_of(entry.conversation)):
+    # An App Server numbers its conversations, so an id from another server may be in use here.
+    if entry is None or not (created or server.owner_of(entry.conversation) == agent.ref.id):
         entry = create()
 
     if not known or known.id != entry.conversation:

@@ -1,13 +1,15 @@
-"""Reaching a Letta server, and creating agents on it.
-
-The SDK is slow to import, so it is loaded when a server is first needed.
-"""
+"""Reaching a Letta server, and creating agents on it."""
 
 import logging
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from subcon.agent_ref import DEFAULT_AGENT, AgentRef
+from subcon.backends.letta import blueprint
+from subcon.backends.letta.failures import OWN_KEY_REMEDY
+from subcon.backends.letta.protocols import open_server
+from subcon.backends.letta.server import AgentInfo, Server
+from subcon.core import notices
 from subcon.core.agent_choice import default_agents_file, with_default_id
 from subcon.core.workspace import Workspace
 from subcon.errors import RefusedError, SubconError
@@ -16,19 +18,19 @@ from subcon.settings import LETTA_CLOUD, Settings
 from subcon.store import agents, bindings, failures, outbox
 from subcon.store.database import transaction
 
-if TYPE_CHECKING:
-    from subcon.backends.letta.server import AgentInfo, LettaServer
-
 log = logging.getLogger(__name__)
 
 
-def connect(settings: Settings) -> "LettaServer":
+class Created(NamedTuple):
+    agent: AgentInfo
+    news: str | None = None  # for the user
+
+
+def connect(settings: Settings) -> Server:
     """The configured server. Taking both from the same settings keeps a key with its server."""
     if settings.server is None:
         raise SubconError("Letta is off. Set LETTA_API_KEY, or LETTA_BASE_URL for your own server.")
-    from subcon.backends.letta.server import LettaServer
-
-    return LettaServer(settings.server, settings.api_key)
+    return open_server(settings.server, settings.api_key)
 
 
 def create_agent(
@@ -39,14 +41,14 @@ def create_agent(
     system: str | None = None,
     web: bool = False,
     tags: tuple[str, ...] = (),
-) -> "AgentInfo":
-    from subcon.backends.letta import blueprint
-
+) -> Created:
     server = connect(settings)
-    is_cloud = settings.server == LETTA_CLOUD
+    model, news = model or settings.model, None
+    if not model:
+        model, news = _choose_model(server)
     spec = blueprint.specify(
         name or blueprint.NAME,
-        model or settings.model or blueprint.best_model(server.models(), cloud=is_cloud),
+        model,
         settings.context_window,
         system=system or blueprint.SYSTEM,
         web=web,
@@ -54,14 +56,14 @@ def create_agent(
     )
     agent = server.create_agent(spec)
     log.info("Created %s at %s, on %s.", agent.id, settings.server, agent.model)
-    wanted = {block.label for block in spec.blocks} | set(spec.tools)
-    if missing := sorted(wanted - server.parts_of(agent.id)):
+    present = {block.label for block in server.blocks(agent.id)}
+    if missing := [block.label for block in spec.blocks if block.label not in present]:
         raise RefusedError(
             f"{settings.server} created {agent.id} without {', '.join(missing)}, so it may not"
             " remember. Add them to it in Letta.",
             lasting=True,
         )
-    return agent
+    return Created(agent, news)
 
 
 def real_agent(workspace: Workspace, agent: AgentRef) -> AgentRef:
@@ -80,6 +82,18 @@ def real_agent(workspace: Workspace, agent: AgentRef) -> AgentRef:
     return real
 
 
+def _choose_model(server: Server) -> tuple[str, str | None]:
+    """The best model's handle, and what the user must know about it."""
+    is_cloud = server.url == LETTA_CLOUD
+    best = blueprint.best_model(server.models(), cloud=is_cloud)
+    if best.own_key or not is_cloud:
+        return best.handle, None
+    return best.handle, (
+        f"Your Letta account has no provider key, so the agent runs on {best.handle}, which needs"
+        f" Letta credit. Add credit, or {OWN_KEY_REMEDY}."
+    )
+
+
 def _create_default(workspace: Workspace, agent: AgentRef) -> None:
     file = default_agents_file(workspace.home)
     saved = read_json_object(file)
@@ -90,6 +104,9 @@ def _create_default(workspace: Workspace, agent: AgentRef) -> None:
         write_json(file, saved)
     # A new key to the same account finds the agent too. Another account gets its own.
     found = connect(workspace.settings).agents(record["tag"])
-    info = found[0] if found else create_agent(workspace.settings, tags=(record["tag"],))
+    tags = (record["tag"],)
+    info, news = Created(found[0]) if found else create_agent(workspace.settings, tags=tags)
+    if news:
+        notices.post(workspace.home, news)
     record.setdefault("accounts", {})[agent.account] = info.id
     write_json(file, saved)

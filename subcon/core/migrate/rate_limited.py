@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from time import monotonic
 from typing import TypeVar
 
+from subcon.backends.letta.server import Server
 from subcon.core.letta.setup import connect
 from subcon.errors import AgentError, SubconError, ThrottledError
 from subcon.settings import Settings
@@ -19,7 +20,7 @@ class RateLimitedServer:
     """Several threads may share one."""
 
     def __init__(self, settings: Settings) -> None:
-        self._server = connect(settings)
+        self._settings = settings
         self._owners: dict[str, str] = {}  # of the conversations that have been listed
         self._by_summary: dict[tuple[str, str], str] = {}
         self._listed: set[str] = set()
@@ -27,10 +28,14 @@ class RateLimitedServer:
         self._reason = "Interrupted."
         self._pause_until = 0.0
 
+    @cached_property
+    def _server(self) -> Server:
+        return connect(self._settings)
+
     def list_conversations(self, agent: str) -> None:
         after = None
         while agent not in self._listed:
-            page = self._request(partial(self._server.conversations, agent, after))
+            page = self._request(partial(self._page, agent, after))
             # A server that ignored the cursor would send the same page for ever.
             if not page or page[-1][0] == after:
                 self._listed.add(agent)
@@ -40,17 +45,20 @@ class RateLimitedServer:
 
     def owner_of(self, conversation: str) -> str | None:
         listed = self._owners.get(conversation)
-        return listed or self._request(partial(self._server.owner_of, conversation))
+        return listed or self._request(lambda: self._server.owner_of(conversation))
 
     def create_once(self, agent: str, summary: str) -> str:
         """A conversation with this summary. A run that was cut short may have made it already."""
         if (agent, summary) not in self._by_summary:
-            create = partial(self._server.create_conversation, agent, summary)
-            self._by_summary[agent, summary] = self._request(create)
+            created = self._request(lambda: self._server.create_conversation(agent, summary))
+            self._by_summary[agent, summary] = created
         return self._by_summary[agent, summary]
 
     def stop(self) -> None:
         self._stopped.set()
+
+    def _page(self, agent: str, after: str | None) -> list[tuple[str, str]]:
+        return self._server.conversations(agent, after)
 
     def _request(self, send: Callable[[], T]) -> T:
         """A rate limit pauses every thread; any other failure stops them all."""

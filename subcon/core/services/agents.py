@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from subcon.agent_ref import CLAUDE, AgentRef
 from subcon.backends.base import Backend
+from subcon.backends.letta.agent import require_memory
 from subcon.backends.registry import open_backend
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core import legacy_plugin
@@ -91,7 +92,10 @@ def use_agent(home: Home, name: str, project: Project | None) -> AgentRef | None
     if name in ("none", "default"):
         save_agent(home, None if name == "default" else name, root)
         return None
-    agent = find_agent(load_settings(home), name)
+    settings = load_settings(home)
+    agent = find_agent(settings, name)
+    if not agent.can.keep_local_memory:
+        require_memory(setup.connect(settings), agent.id)
     save_agent(home, agent.id, root)
     return agent
 

@@ -24,7 +24,9 @@ from subcon.transcript.documents import PROSE_CHARACTERS
 _CHECK = "This is a connection test. Change nothing, and answer with the word ok."
 
 
-def ask(workspace: Workspace, project: Project, question: str) -> list[str]:
+def ask(
+    workspace: Workspace, project: Project, question: str, *, is_check: bool = False
+) -> list[str]:
     if len(question) > PROSE_CHARACTERS:
         raise SubconError(f"A question can have {PROSE_CHARACTERS} characters at most.")
     store, root = workspace.store, project.root
@@ -34,7 +36,8 @@ def ask(workspace: Workspace, project: Project, question: str) -> list[str]:
     with between_turns(workspace, state, root):
         refresh(workspace, state, backend)
         with _throwaway_conversation(backend.conversations, state.ref.id) as conversation:
-            outcome = backend.send(Turn(str(uuid.uuid4()), conversation, root, tools, (text,)))
+            turn = Turn(str(uuid.uuid4()), conversation, root, tools, (text,), is_check=is_check)
+            outcome = backend.send(turn)
         with transaction(store):
             agents.record_turn(store, outcome.tokens)
             failures.clear(store, state.id)
@@ -49,7 +52,7 @@ def ask(workspace: Workspace, project: Project, question: str) -> list[str]:
 def check(workspace: Workspace, project: Project) -> Iterator[tuple[str, str]]:
     """Prove each link in turn, yielding what has passed. The first that fails raises."""
     yield from active_backend(workspace, project)[1].check()
-    ask(workspace, project, _CHECK)
+    ask(workspace, project, _CHECK, is_check=True)
     yield "round trip", "the agent answered"
 
 

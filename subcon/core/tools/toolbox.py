@@ -3,8 +3,7 @@
 import logging
 from pathlib import Path
 
-import msgspec
-
+from subcon.backends.tool_specs import parse_call, spec_of
 from subcon.core.tools.checkout import Checkout, ToolError
 from subcon.core.tools.reading import Glob, Grep, Read
 from subcon.core.tools.writing import Bash, Edit, Write
@@ -32,10 +31,7 @@ class Toolbox:
 
     @property
     def specs(self) -> list[ToolSpec]:
-        return [
-            ToolSpec(name, tool.__doc__ or "", msgspec.json.schema(tool)["$defs"][name])
-            for name, tool in self._tools.items()
-        ]
+        return [spec_of(tool) for tool in self._tools.values()]
 
     def call(self, name: str, arguments: str) -> ToolResult:
         try:
@@ -49,5 +45,5 @@ class Toolbox:
     def _run(self, name: str, arguments: str) -> str:
         if name not in self._tools:
             raise ToolError(f"Refused: {name} is not one of your tools.")
-        call: Tool = msgspec.json.decode(arguments or "{}", type=self._tools[name], strict=False)
+        call: Tool = parse_call(self._tools[name], arguments)
         return call.run(self._checkout)
