@@ -13,6 +13,6 @@ def open_backend(store: Store, settings: Settings, agent: AgentState) -> Backend
 
             return LettaAgent(settings, agent.ref)
         case "claude":
-            from subcon.backends.claude import ClaudeAgent
+            from subcon.backends.claude.agent import ClaudeAgent
 
             return ClaudeAgent(store, settings, agent.id)

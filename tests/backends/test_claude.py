@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from subcon.backends import claude as backend
 from subcon.backends.base import Turn
+from subcon.backends.claude import agent as backend
 from subcon.errors import AgentError
 from subcon.settings import Settings
 from subcon.store.database import scratch_store
@@ -15,8 +15,11 @@ from tests.support.user import editor_that_writes
 PROGRAM = f"""#!{sys.executable}
 import json, os, pathlib, sys, time
 here = pathlib.Path(__file__).parent
+for question in {{"--version", "status"}} & set(sys.argv):
+    sys.exit(print((here / question).read_text()))
 call = dict(prompt=sys.stdin.read(), arguments=sys.argv[1:], files=os.listdir())
 call["env"] = dict(os.environ)
+call["system"] = open(sys.argv[sys.argv.index("--system-prompt-file") + 1]).read()
 print(json.dumps(call), file=(here / "calls").open("a"), flush=True)
 result = json.loads((here / "result").read_text())
 time.sleep(result.get("sleep", 0))
@@ -32,6 +35,11 @@ class Claude:
         self.program.chmod(0o755)
         self.program.with_name("calls").touch()
         self.answers()
+        self.says("--version", "2.1.358 (Claude Code)")
+        self.says("status", json.dumps({"loggedIn": True, "authMethod": "claude.ai"}))
+
+    def says(self, question, text):
+        self.program.with_name(question).write_text(text)
 
     def returns(self, **result):
         self.program.with_name("result").write_text(json.dumps(result))
@@ -113,6 +121,40 @@ def test_the_request_does_not_grow_and_blocks_keep_to_their_limits(user, claude)
     (kept,) = memory(user).values()
     assert set(kept.split("\n")) == {"a lasting fact"}
     assert len(kept) <= backend.LIMITS["project_context"]
+
+
+def test_the_user_is_told_when_a_block_is_cut_to_its_limit(user, claude):
+    claude.answers(guidance="\n".join(f"rule {number}" for number in range(200)))
+    session = user.session()
+    session.turn("We use pnpm")
+    assert "guidance went over 600 characters" in session.prompt().message
+
+
+def test_no_argument_holds_a_newline_which_windows_would_cut_it_at(user, claude):
+    user.session().turn("We use pnpm")
+    (call,) = claude.calls()
+    assert "\n" not in "".join(call["arguments"])
+    assert "\n# Whisper\n" in call["system"]
+
+
+def test_an_old_client_is_named_as_the_cause(user, claude):
+    claude.says("--version", "2.1.99 (Claude Code)")
+    claude.returns(is_error=True)
+    session = user.session()
+    session.turn("We use pnpm")
+
+    needs = "version 2.1.99, and the claude agent needs 2.1.169"
+    assert needs in session.prompt().message
+    assert needs in str(user.status()["problems"])
+    assert needs in user.run("agents", "use", "claude").stderr
+
+
+def test_a_used_up_plan_is_tried_for_one_session_only(user, claude):
+    claude.returns(result="You've hit your limit", is_error=True)
+    for _ in range(2):
+        user.session(SUBCON_BACKGROUND="off").turn("We use pnpm")
+    assert "hit your limit" in user.run("sync", status=1).stderr
+    assert len(claude.calls()) == 1
 
 
 def test_small_talk_waits_for_the_projects_next_batch(user, claude):

@@ -73,11 +73,11 @@ def examine(home: Home, project: Project) -> Health:
 
 
 def claude_problem(settings: Settings) -> str | None:
-    """Why the claude agent could not run, as far as can be told without running it."""
-    from subcon.backends.claude import find_program  # most users never load that back end
+    """Why the claude agent could not run, as far as can be told without a call."""
+    from subcon.backends.claude.program import Program  # most users never load that back end
 
     try:
-        find_program(settings)
+        Program(settings).require_supported()
     except SubconError as error:
         return str(error)
     return None

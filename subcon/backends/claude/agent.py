@@ -4,20 +4,17 @@ It has no conversation. Each call gets the blocks and one batch, so its size nev
 """
 
 import json
-import os
-import shutil
-import tempfile
+import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from subcon.backends.base import Outcome, Readiness, Turn
+from subcon.backends.claude.program import Program, credential_refused, not_logged_in
 from subcon.backends.principles import BLOCK_PURPOSES, WHAT_TO_KEEP, WHEN_TO_SPEAK
 from subcon.errors import RefusedError, SubconError
 from subcon.markup import escape, keep_newest, one_line
-from subcon.processes import run_bounded
 from subcon.redaction.redact import redact, redact_all
 from subcon.settings import Settings
 from subcon.store import blocks
@@ -33,6 +30,7 @@ LIMITS = {
     "pending_items": 1500,
 }
 _SHARED = "user_preferences"
+_LIMIT_REACHED = re.compile(r"credit balance|usage limit|hit your .*limit", re.IGNORECASE)
 
 _SYSTEM = f"""\
 You are the long-term memory of Claude Code, a coding assistant that forgets everything when a \
@@ -69,17 +67,6 @@ _SCHEMA = {
     "required": ["edits", "whisper"],
     "additionalProperties": False,
 }
-# These would tie the child to the session whose hook started us.
-_SESSION_VARIABLES = (
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_ENV_FILE",
-    "CLAUDE_PID",
-    "CLAUDE_PROJECT_DIR",
-    "LETTA_",
-)
 
 
 class _Edit(Struct):
@@ -103,6 +90,7 @@ class _Result(Struct):
     type: str = "result"
     is_error: bool = False
     result: str | None = None
+    api_error_status: int | None = None
     structured_output: _Answer | None = None
     usage: _Usage | None = None
 
@@ -114,12 +102,13 @@ class ClaudeAgent:
         self._store = store
         self._settings = settings
         self._id = agent
+        self._program = Program(settings)
 
     def prepare(self, *, apply_settings: bool) -> Readiness:
         return Readiness("subcon")
 
     def check(self) -> Iterator[tuple[str, str]]:
-        return iter(())
+        yield "client", f"claude {self._program.require_supported()}"
 
     def blocks(self, project: str) -> list[Block]:
         saved = dict(blocks.read(self._store, self._id, project))
@@ -143,7 +132,11 @@ class ClaudeAgent:
             for label, value in self.blocks(turn.project)
         )
         # A prompt that began with a slash would be run as a command, so ours begins with a tag.
-        answer, tokens = self._call("".join((f"<memory>\n{memory}</memory>\n", *turn.documents)))
+        prompt = "".join((f"<memory>\n{memory}</memory>\n", *turn.documents))
+        # With no worker, turns go from the user's own shell, as the check does.
+        as_worker = turn.is_check and self._settings.background
+        program = Program(self._settings, as_worker=True) if as_worker else self._program
+        answer, tokens = self._call(program, prompt)
         edits = [edit for edit in answer.edits if edit.label in LIMITS]
         values = redact_all([edit.value for edit in edits])
         before, fitted, news = dict(self.blocks(turn.project)), [], []
@@ -161,16 +154,12 @@ class ClaudeAgent:
     def recover(self, turn: Turn, attempted: float) -> Outcome | None:
         return None  # a call leaves no trace until its outcome is stored
 
-    def _call(self, prompt: str) -> tuple[_Answer, int]:
-        with tempfile.TemporaryDirectory(prefix="subcon-") as empty_folder:
-            finished = run_bounded(
-                self._command(),
-                folder=Path(empty_folder),
-                environment=self._environment(),
-                seconds=CALL_SECONDS,
-                max_bytes=4 * 2**20,
-                stdin=prompt.encode(),
-            )
+    def _call(self, program: Program, prompt: str) -> tuple[_Answer, int]:
+        options = (
+            *("--model", self._settings.claude_model),
+            *("--output-format", "json", "--json-schema", json.dumps(_SCHEMA)),
+        )
+        finished = program.prompt(prompt, _SYSTEM, options, CALL_SECONDS)
         if finished.status is None:
             raise RefusedError(
                 f"`claude` gave no answer in {CALL_SECONDS} s.", tokens=len(prompt) // 4
@@ -178,46 +167,20 @@ class ClaudeAgent:
         result = _parse(finished.output)
         tokens = sum(msgspec.structs.astuple(result.usage or _Usage()))
         if finished.status or result.is_error or result.structured_output is None:
-            said = one_line(redact(result.result or f"exit status {finished.status}"))
-            if "not logged in" in said.lower():
-                raise RefusedError(
-                    "`claude` is not logged in. Run `claude` and log in, or allow your API key"
-                    " with `subcon config set claude_api_key on`.",
-                    lasting=True,
-                )
-            raise RefusedError(f"`claude` returned no notes: {said}", tokens=tokens)
+            program.require_supported()  # an older one only fails on a flag that it does not know
+            raise _failure(result, finished.status, tokens)
         return result.structured_output, tokens
 
-    def _command(self) -> list[str]:
-        return [
-            *(
-                find_program(self._settings),
-                "-p",
-                "--safe-mode",
-                "--tools",
-                "",
-                "--no-session-persistence",
-            ),
-            *("--model", self._settings.claude_model, "--system-prompt", _SYSTEM),
-            *("--output-format", "json", "--json-schema", json.dumps(_SCHEMA)),
-        ]
 
-    def _environment(self) -> dict[str, str]:
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(_SESSION_VARIABLES)}
-        if not self._settings.claude_api_key:
-            kept.pop("ANTHROPIC_API_KEY", None)  # it would be billed in place of the user's plan
-        # Without this, `@path` in a transcript sends that file to the model.
-        return kept | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
-
-
-def find_program(settings: Settings) -> str:
-    if program := shutil.which(settings.claude_command):
-        return program
-    raise RefusedError(
-        f"Cannot find `{settings.claude_command}`. Name the program with"
-        " `subcon config set claude_command PATH`.",
-        lasting=True,
-    )
+def _failure(result: _Result, status: int, tokens: int) -> RefusedError:
+    said = one_line(redact(result.result or f"exit status {status}"))
+    if "not logged in" in said.lower():
+        return not_logged_in()
+    if result.api_error_status in (401, 403):
+        return credential_refused(said)
+    is_limit = result.api_error_status == 429 or _LIMIT_REACHED.search(said)
+    message = f"`claude` returned no notes: {said}"
+    return RefusedError(message, account_wide=bool(result.is_error and is_limit), tokens=tokens)
 
 
 def _parse(output: bytes) -> _Result:
