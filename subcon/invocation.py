@@ -13,6 +13,11 @@ def program() -> str:
     return "subcon" if is_on_path else program_off_path()
 
 
+def spellings() -> tuple[str, str]:
+    """For a rule, which matches a command as it is typed. PATH may differ where a client starts."""
+    return "subcon", program_off_path()
+
+
 def program_off_path() -> str:
     python = Path(sys.executable)
     if (script := python.with_name(_NAME)).exists():

@@ -72,6 +72,11 @@ def keep_newest(text: str, limit: int, earlier: Sequence[str] = ()) -> str:
     return "\n".join(lines[at] for at in sorted(kept)) or one_line(lines[by_age[0]], limit)
 
 
+def utf8_length(text: str) -> int:
+    """Length as Codex counts it, which is never less than Claude Code's count."""
+    return len(text.encode(errors="replace"))
+
+
 def utf16_length(text: str) -> int:
     """Length as Claude Code counts it."""
     return len(text.encode("utf-16-le")) // 2

@@ -37,7 +37,9 @@ def _away_from_the_real_world(tmp_path_factory, rule_cache):
 
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            is_ours = name.startswith(("LETTA_", "SUBCON_", "CLAUDE", "ANTHROPIC_", "XDG_"))
+            is_ours = name.startswith(
+                ("LETTA_", "SUBCON_", "CLAUDE", "ANTHROPIC_", "CODEX_", "XDG_")
+            )
             if is_ours or name.upper().endswith("_PROXY"):
                 patch.delenv(name)
         home = str(tmp_path_factory.mktemp("home"))

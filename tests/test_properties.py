@@ -13,10 +13,10 @@ from subcon.core.capture.ingest import Captured, Source, capture
 from subcon.core.capture.transcripts import Transcript
 from subcon.core.migrate.upgrade import Migration, survey
 from subcon.core.recall.query import terms_of
-from subcon.core.whisper.elements import PIECE_UNITS, block_elements
+from subcon.core.whisper.elements import PIECE_BYTES, block_elements
 from subcon.core.workspace import open_workspace
 from subcon.home import Home
-from subcon.markup import clean, utf16_length
+from subcon.markup import clean, utf8_length
 from subcon.settings import Settings
 from subcon.store import index, journal, postings, sessions
 from subcon.store.database import scratch_store
@@ -86,7 +86,7 @@ def test_any_block_arrives_whole_in_pieces_that_fit(label, shapes):
     elements = list(block_elements(label, value))
 
     assert "".join(ElementTree.fromstring(element).text[1:-1] for element in elements) == value
-    assert all(utf16_length(element) < PIECE_UNITS + 200 for element in elements)
+    assert all(utf8_length(element) < PIECE_BYTES + 200 for element in elements)
 
 
 @with_fixtures

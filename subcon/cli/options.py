@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 from click.shell_completion import CompletionItem
 
+from subcon.clients.glance import CLAUDE_CODE, TITLES
 from subcon.errors import SubconError
 from subcon.home import find_home
 from subcon.settings import Settings, load_settings
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
 FOLDER = click.Path(file_okay=False, path_type=Path)  # it may be gone and still have a history
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+client_option = click.option(
+    "--client",
+    "client_name",
+    type=click.Choice(list(TITLES)),
+    default=CLAUDE_CODE,
+    show_default=True,
+    help="The coding agent.",
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 # Such a call never gets as far as click; the option is declared for --help.
 hook_option = click.option(

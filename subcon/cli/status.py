@@ -8,11 +8,13 @@ import click
 
 from subcon.cli.options import chosen_project, complete_sessions, json_option, opened
 from subcon.cli.terminal import ago, count, say, show_fields, show_json, styled, wrapped
+from subcon.clients.glance import TITLES
 from subcon.errors import StoreNotReadyError, SubconError
 from subcon.home import find_home
 from subcon.markup import clean
 
 if TYPE_CHECKING:
+    from subcon.core.services.hook_health import HookHealth
     from subcon.core.services.status import Health
 
 _LOG_LINES = 100
@@ -104,6 +106,7 @@ def _show(health: Health, checks: dict[str, str]) -> None:
     )
     fields = [
         ("Hooks", f"installed, in {health.mode} mode" if health.hooks else "not working"),
+        *((TITLES[hooks.client], _state_of(hooks)) for hooks in health.clients),
         ("Project", health.project + (" (excluded)" if health.excluded else "")),
         ("Agent", f"{agent}{health.agent or 'none, so recall only'}"),
         ("Why", health.reason),
@@ -135,6 +138,12 @@ def _show(health: Health, checks: dict[str, str]) -> None:
         click.echo(styled(wrapped(problem, "Problem: ", "  "), "bad"))
     if not health.problems:
         click.echo(styled("All is well.", "good"))
+
+
+def _state_of(hooks: HookHealth) -> str:
+    if not hooks.installed:
+        return "no hooks"
+    return "its hooks have fired" if hooks.fired else "its hooks have never fired"
 
 
 def _as_json(health: Health) -> dict[str, object]:

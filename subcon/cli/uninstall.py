@@ -1,22 +1,24 @@
 import click
 
-from subcon.cli.options import json_option
+from subcon.cli.options import client_option, json_option
 from subcon.cli.terminal import show_json, wrapped
-from subcon.clients.registry import DEFAULT_CLIENT
+from subcon.clients.registry import CLIENTS
 from subcon.home import find_home
 
 
 @click.command("uninstall")
+@client_option
 @json_option
-def command(as_json: bool) -> None:
-    """Remove subcon's hooks and rules from Claude Code's settings.json. What it has stored stays.
+def command(client_name: str, as_json: bool) -> None:
+    """Remove subcon's hooks and rules from Claude Code or Codex. What it has stored stays.
 
     \b
     Example:
       subcon uninstall
+      subcon uninstall --client codex
     """
     home = find_home()
-    change = DEFAULT_CLIENT.installer().uninstall(home)
+    change = CLIENTS[client_name].installer().uninstall(home)
     if as_json:
         show_json(change._asdict())
         return

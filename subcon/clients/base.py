@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple, Protocol
 
+from subcon.clients.glance import CLAUDE_CODE
 from subcon.home import Home
 
 if TYPE_CHECKING:
@@ -24,12 +25,15 @@ class HookEvent(NamedTuple):
     last_reply: str = ""
     is_fork: bool = False
     pid: int = 0  # the client's, if known
+    parent: str = ""  # of a fork, if the client says
+    is_shared: bool = False  # the hook's environment may be that of another terminal
 
 
 class Change(NamedTuple):
     settings_file: Path
     changed: bool
     backup: Path | None
+    rules_file: Path | None = None  # where the rule for `subcon recall` is, or was
 
 
 class Installer(Protocol):
@@ -40,6 +44,9 @@ class Installer(Protocol):
 
     def uninstall(self, home: Home) -> Change: ...
 
+    def is_installed(self) -> bool:
+        """Are any of the hooks there, in whatever state?"""
+
     def problem(self) -> str | None:
         """Why the hooks will not run, if they will not."""
 
@@ -49,6 +56,12 @@ class Client(Protocol):
 
     name: str  # in the store
     output_limit: int
+    first_step: str  # what the user has to do after `install`
+    files_by_project: bool  # does one folder of transcripts hold one project's?
+    keeps_offsets: bool  # does a place in the file that a hook is given stay the same place?
+
+    def folder(self) -> Path:
+        """Where it keeps its settings and transcripts."""
 
     def hook_event(self, command: str, payload: bytes) -> HookEvent | None:
         """None if the payload names no session, or is a subagent's."""
@@ -70,6 +83,9 @@ class Client(Protocol):
     def locate(self, session: str, last_seen: Path | None) -> Path | None:
         """A session's transcript, which may have moved."""
 
+    def open(self, path: Path) -> BinaryIO:
+        """All of a transcript as JSON lines, however it is kept on disk."""
+
     def session_in_name(self, path: Path) -> str | None:
         """The session that a file is named for, unless it has been renamed."""
 
@@ -85,3 +101,9 @@ class Client(Protocol):
     def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader": ...
 
     def installer(self) -> Installer: ...
+
+
+def install_command(client: Client) -> str:
+    """As a message names it."""
+    option = "" if client.name == CLAUDE_CODE else f" --client {client.name}"
+    return f"`subcon install{option}`"

@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.clients.claude_code.settings_file import hook_arguments
+from subcon.clients.hooks_file import hook_arguments
+from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core.capture.live import catch_up
 from subcon.core.workspace import open_workspace
 from subcon.home import Home
@@ -55,7 +56,7 @@ class FakeClient:
         """Run a hook command. Returns what it adds to Claude's context."""
         payload = {"session_id": session, "transcript_path": str(self.transcript(session))}
         output = subprocess.run(
-            hook_arguments(self.home, event),
+            hook_arguments(DEFAULT_CLIENT, self.home, event),
             input=json.dumps(payload | {"hook_event_name": event} | fields).encode(),
             env=self._environment,
             stdout=subprocess.PIPE,

@@ -1,6 +1,6 @@
 """The start of every hook call.
 
-This runs before each of Claude's tool calls, nearly always with nothing to say. Finding that out
+This runs before each of the model's tool calls, nearly always with nothing to say. Finding that out
 takes one directory listing, and nothing is imported until there is more to do.
 """
 
@@ -8,7 +8,7 @@ import _thread
 import gc
 import os
 
-from subcon.clients.glance import is_payload, is_tool_call
+from subcon.clients.glance import is_payload, is_tool_call, sender_of
 
 _COMMANDS = ("start-session", "sync", "whisper")
 _STDIN_SECONDS = 0.5
@@ -17,7 +17,8 @@ _STDIN_SECONDS = 0.5
 def run_if_hook(arguments: list[str]) -> None:
     """Handle a hook call and exit, or return if the arguments are a person's.
 
-    `install` writes `COMMAND --hook STATE_FOLDER CONFIG_FOLDER`; the folders are optional.
+    `install` writes `COMMAND --hook STATE_FOLDER CONFIG_FOLDER CLIENT`; the last three, or just the
+    client, may be missing.
     """
     if not arguments or arguments[0] not in _COMMANDS:
         return
@@ -28,12 +29,13 @@ def run_if_hook(arguments: list[str]) -> None:
     if not is_flagged and not is_payload(payload):
         return  # as under cron, or at the end of some other pipe
     try:
-        folders = arguments[2:] if len(arguments) == 4 else []
+        folders = arguments[2:4] if len(arguments) in (4, 5) else []
         if not _is_idle_tool_call(payload, folders):
             gc.disable()  # imports would set it off many times, in a process that is about to end
             from subcon.hooks.respond import respond
 
-            respond(arguments[0], payload, folders)
+            client = arguments[4] if len(arguments) == 5 else sender_of(payload)
+            respond(client, arguments[0], payload, folders)
     finally:
         # Exit 2 would drop the user's prompt or block the tool, and 1 would show an error.
         # Leaving this way also skips the interpreter's teardown and a stdin that never closes.

@@ -4,27 +4,31 @@ import sys
 from pathlib import Path
 
 from subcon.clients.base import OFF_NOTICE, Client, HookEvent
-from subcon.clients.registry import DEFAULT_CLIENT
-from subcon.core.agent_choice import choose_agent
+from subcon.clients.registry import CLIENTS
+from subcon.core.agent_choice import Choice, choose_agent
+from subcon.core.projects import Project
+from subcon.core.sessions.first_contact import note_contact
 from subcon.core.sessions.start_worker import start_worker
 from subcon.core.sessions.state_file import mark_missed
-from subcon.core.sessions.tracking import is_paused, track
+from subcon.core.sessions.tracking import is_marked_off, is_paused, track
 from subcon.core.trust import enforce_trust
 from subcon.core.whereabouts import find_project, remember
 from subcon.errors import SubconError
 from subcon.home import Home, find_home
-from subcon.settings import read_settings
+from subcon.settings import Settings, read_settings
 
 # Context from any other point is lost, or worse: from a stop it forces another model turn.
 _SPEAKING = ("start", "compacted", "prompt", "tool")
+_MARKED_OFF = "This session is off the record. Nothing more of it is stored or sent."
 
 
-def respond(command: str, payload: bytes, folders: list[str]) -> None:
+def respond(client_name: str, command: str, payload: bytes, folders: list[str]) -> None:
     installed = Home(*map(Path, folders)) if folders else None
     try:
-        if event := DEFAULT_CLIENT.hook_event(command, payload):
-            enforce_trust(DEFAULT_CLIENT, event.folder, installed)
-            _handle(find_home(installed), DEFAULT_CLIENT, event)
+        client = CLIENTS[client_name]
+        if event := client.hook_event(command, payload):
+            enforce_trust(client, event.folder, installed)
+            _handle(installed, client, event)
     except Exception as error:
         from subcon.log import log_failure, start_log
 
@@ -32,12 +36,24 @@ def respond(command: str, payload: bytes, folders: list[str]) -> None:
         log_failure(f"The {command} hook", error)
 
 
-def _handle(home: Home, client: Client, event: HookEvent) -> None:
+def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
+    home = find_home(installed)
     settings, project = read_settings(home), find_project(home, event.folder)
-    choice, is_off = choose_agent(home, settings, project), is_paused(settings, project)
+    choice, off_notices = choose_agent(home, settings, project), list[str]()
+    if event.is_shared:
+        from subcon.core.sessions import shared_environment as shared
+
+        choice = shared.saved_only(choice, settings, project, is_own_home=installed in (None, home))
+        settings = shared.narrowed(settings)
+        off_notices = shared.why_off(settings) if event.point == "start" else []
+    is_off = is_paused(settings, project)
     try:
+        if is_marked := is_marked_off(home, event):
+            # It is said at each prompt, so that the user need never wonder whether it still holds.
+            is_off, off_notices = True, [_MARKED_OFF] if event.point == "prompt" else []
         if event.point != "tool":
-            is_off = not track(home, settings, client, event, project, choice)
+            note_contact(home, client.name)
+            is_off = not track(home, settings, client, event, project, choice, is_marked=is_marked)
             remember(home, project)
     except (OSError, SubconError) as error:
         if not is_off:
@@ -47,7 +63,19 @@ def _handle(home: Home, client: Client, event: HookEvent) -> None:
             _print(client.hook_output(event.point, "", [f"{news} {error}"]))
         raise
     if is_off:
-        return
+        _print(client.hook_output(event.point, "", off_notices))
+    else:
+        _serve(home, settings, client, event, project, choice)
+
+
+def _serve(
+    home: Home,
+    settings: Settings,
+    client: Client,
+    event: HookEvent,
+    project: Project,
+    choice: Choice,
+) -> None:
     try:
         if event.point in _SPEAKING:
             from subcon.hooks.speaking import speak  # needs the store, which the others never open

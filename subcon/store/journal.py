@@ -7,7 +7,7 @@ from typing import Any
 
 from subcon.store import index
 from subcon.store.database import Store
-from subcon.store.sessions import Session
+from subcon.store.sessions import Session, set_parent
 from subcon.values import Message
 
 COLUMNS = (
@@ -83,7 +83,7 @@ def _fresh(store: Store, session: Session, messages: Sequence[Message]) -> list[
     turns = (m for m in reversed(messages) if m.entry in holders and m.kind != "summary")
     parent = next((holders[m.entry] for m in turns if holders[m.entry] != session.id), None)
     if parent:
-        store.execute("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session.id))
+        set_parent(store, session.id, parent)
     return [message for message in messages if message.entry not in holders]
 
 

@@ -142,12 +142,12 @@ def mark_hidden(store: Store, session: int) -> None:
     store.execute("UPDATE sessions SET has_hidden = 1 WHERE id = ?", (session,))
 
 
-def set_attended(store: Store, session: int, is_attended: bool) -> None:
-    store.execute("UPDATE sessions SET attended = ? WHERE id = ?", (is_attended, session))
-
-
 def set_parent(store: Store, session: int, parent: int) -> None:
     store.execute("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
+
+
+def set_attended(store: Store, session: int, is_attended: bool) -> None:
+    store.execute("UPDATE sessions SET attended = ? WHERE id = ?", (is_attended, session))
 
 
 def drop_title(store: Store, session: int) -> None:

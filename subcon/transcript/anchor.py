@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+BUFFER_BYTES = 2**18  # lines are long, and the default buffer would piece each one together
 _WINDOW = 65536
 
 

@@ -45,6 +45,14 @@ def salvage(line: bytes, decoder: msgspec.json.Decoder[R]) -> Salvage[R]:
     return Salvage(records, [length for _, length in values] == [len(text)], lost_fields)
 
 
+def decode_or_default(data: msgspec.Raw | str, shape: type[R]) -> R:
+    """For a tool's arguments or result: any tool may use the names that we know for anything."""
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except DECODE_ERRORS:
+        return shape()
+
+
 def _drop_field(value: Any, complaint: str) -> bool:
     """Remove the field that msgspec names, as in "Expected `str` - at `$.message.content[0]`"."""
     steps = re.findall(r"\.(\w+)|\[(\d+)\]", complaint.partition(" - at `$")[2])

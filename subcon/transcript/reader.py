@@ -10,10 +10,10 @@ from msgspec import Raw, Struct
 
 from subcon.transcript.anchor import Anchor, anchor_at
 from subcon.transcript.lines import DECODE_ERRORS, Salvage, salvage
+from subcon.transcript.off_marker import has_marker
 from subcon.values import OPENS_TURN, Message
 
 MAX_LINE_BYTES = 128 * 2**20
-BUFFER_BYTES = 2**18  # lines are long, and the default buffer would piece each one together
 CHUNK_BYTES = 2 * 2**20
 _MOST_FOLDERS = 100
 
@@ -23,7 +23,11 @@ class Facts(Struct):
 
     session: str | None = None
     folders: list[str] = []  # every one named so far; the session began in the first
+    folder: str = ""  # the latest, for a client whose records do not each name it
     is_attended: bool = False  # has a person typed in it?
+    is_subagents: bool = False  # then it is no session, and is read no further
+    is_marked_off: bool = False  # has a prompt held the marker?
+    parent: str | None = None  # of a fork that does not repeat its parent's entries
     unwatched: float = 0  # when our hooks last failed to start without saying in which mode
     unread: int = 0  # lines that could not be read in full
 
@@ -114,7 +118,7 @@ class Reader:
                 yield chunk
                 return
             for record in records:
-                if messages := self._parser.messages(record, self.offset, self.parsed):
+                if messages := self._messages(self._parser, self.facts, record):
                     chunk += self._unseen(messages)
             if not is_whole or lost_fields:
                 is_loss = not (is_whole and records) or self._parser.is_conversation(records[0])
@@ -129,6 +133,8 @@ class Reader:
         yield chunk
 
     def _next_line(self) -> bytes:
+        if self.facts.is_subagents:
+            return b""
         line = self._file.readline(MAX_LINE_BYTES)
         while len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
             while line and not line.endswith(b"\n"):
@@ -158,7 +164,17 @@ class Reader:
         """Their messages, leaving no trace in the cursor."""
         facts = copy.deepcopy(self.facts)
         twin = type(self._parser)(facts, self._parser.state(), self._records_at)
-        return [m for record in records for m in twin.messages(record, self.offset, self.parsed)]
+        return [m for record in records for m in self._messages(twin, facts, record)]
+
+    def _messages(self, parser: Parser, facts: Facts, record: Any) -> list[Message]:
+        """The marker is honoured here too, so that it holds where no hook saw it."""
+        if not (messages := parser.messages(record, self.offset, self.parsed)):
+            return messages
+        if any(message.kind == "prompt" and has_marker(message.text) for message in messages):
+            facts.is_marked_off = True
+        if facts.is_marked_off:
+            return [Message(m.entry, m.position, m.time, "paused", "") for m in messages]
+        return messages
 
     def _unseen(self, messages: list[Message]) -> list[Message]:
         unseen = [m for m in messages if hash(m.entry) not in self._seen or m.kind == "paused"]

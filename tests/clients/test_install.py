@@ -118,7 +118,7 @@ def test_hooks_use_the_platforms_folders_that_install_resolved(user):
 def test_install_allows_recall_beside_the_users_rules_and_can_be_told_not_to(user, file):
     theirs = {"allow": ["Bash(subcon search:*)"], "deny": ["Read(.env)"]}
     file.write_text(json.dumps({"permissions": theirs}))
-    assert "lets Claude run `subcon recall`" in user.run("install").stdout
+    assert "lets the model run `subcon recall`" in user.run("install").stdout
     assert json.loads(file.read_text())["permissions"]["allow"] == [
         "Bash(subcon search:*)",
         "Bash(subcon recall:*)",

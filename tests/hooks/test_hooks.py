@@ -45,6 +45,7 @@ def test_each_hook_imports_only_what_it_needs(user, agent):
         "kingfisher_sdk",
     }
     never |= {"dataclasses", "logging", "subprocess", "socket", "site", "inspect", "difflib"}
+    never |= {"subcon.clients.codex"}
 
     idle = imports_of(user, session, "PreToolUse", tool_name="Bash")
     assert {name for name in idle if "subcon" in name} == {

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.rig.claude_client import ClaudeClient
+from tests.rig.codex_client import CodexClient
 
 
 @pytest.fixture
@@ -11,3 +12,15 @@ def claude(user):
     yield client
     user.settle()
     client.close()
+
+
+@pytest.fixture
+def codex(user):
+    """The real Codex, with subcon installed and its hooks approved."""
+    client = CodexClient(user)
+    try:
+        user.run("install", "--client", "codex")
+        client.approve_hooks()
+        yield client
+    finally:
+        client.close()

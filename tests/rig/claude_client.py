@@ -14,29 +14,23 @@ from tests.support.user import wait_until
 _KEY = "not-a-real-key-for-the-scripted-api"
 
 
-class ClaudeClient:
-    def __init__(self, user):
+class ScriptedApi:
+    """What a real client talks to, and the environment that any of them needs."""
+
+    def __init__(self, user, handler, name):
         self.user = user
-        self.program = rig_folder() / "claude" / "bin" / "claude"
-        self._api = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._api.script = user.folder / "script.json"
-        self._api.log = user.folder / "requests.jsonl"
+        self._api = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        self._api.script = user.folder / f"{name}-script.json"
+        self._api.log = user.folder / f"{name}-requests.jsonl"
         self._api.log.touch()
         threading.Thread(target=self._api.serve_forever, daemon=True).start()
-        (user.folder / "tmp").mkdir()
-        del user.env["ALL_PROXY"]  # the live tests have a network with nothing but loopback
+        self.url = f"http://127.0.0.1:{self._api.server_address[1]}"
+        (user.folder / "tmp").mkdir(exist_ok=True)
+        user.env.pop("ALL_PROXY", None)  # the live tests have a network with nothing but loopback
         user.env |= {
-            "PATH": f"{self.program.parent}:{user.env['PATH']}",
-            "CLAUDE_CONFIG_DIR": str(user.claude),
-            "CLAUDE_CODE_TMPDIR": str(user.folder / "tmp"),
             "TMPDIR": str(user.folder / "tmp"),
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",
-            "ANTHROPIC_API_KEY": _KEY,
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self._api.server_address[1]}",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "1",
-            "DISABLE_AUTOUPDATER": "1",
         }
 
     def close(self):
@@ -47,9 +41,28 @@ class ClaudeClient:
         """See `mock_anthropic.py` for the form."""
         self._api.script.write_text(json.dumps(cues))
 
+    def logged(self, path):
+        requests = map(json.loads, self._api.log.read_bytes().splitlines())
+        return [request for request in requests if request["path"].partition("?")[0] == path]
+
+
+class ClaudeClient(ScriptedApi):
+    def __init__(self, user):
+        super().__init__(user, Handler, "claude")
+        self.program = rig_folder() / "claude" / "bin" / "claude"
+        user.env |= {
+            "PATH": f"{self.program.parent}:{user.env['PATH']}",
+            "CLAUDE_CONFIG_DIR": str(user.claude),
+            "CLAUDE_CODE_TMPDIR": str(user.folder / "tmp"),
+            "ANTHROPIC_API_KEY": _KEY,
+            "ANTHROPIC_BASE_URL": self.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
     def requests(self):
-        logged = map(json.loads, self._api.log.read_bytes().splitlines())
-        return [r for r in logged if r["path"].partition("?")[0] == "/v1/messages"]
+        return self.logged("/v1/messages")
 
     def told(self, cue):
         """The messages of the last request that held `cue`, as one text."""
@@ -90,25 +103,27 @@ class ClaudeClient:
             "projects": {str(self.user.project): {"hasTrustDialogAccepted": True}},
         }
         (self.user.claude / ".claude.json").write_text(json.dumps(first_run_done))
-        terminal = Terminal(self.user)
-        terminal.tmux(
-            "new-session", "-d", "-x", "150", "-y", "60", self.program, "--allowedTools", "Bash"
-        )
-        try:
+        with Terminal(self.user).running(self.program, "--allowedTools", "Bash") as terminal:
             terminal.expect("❯")  # noqa: RUF001
             yield terminal
-        finally:
-            terminal.tmux("kill-server")
 
 
 class Terminal:
     """A tmux server of the test's own."""
 
-    def __init__(self, user):
-        self.user = user
+    def __init__(self, user, name="tmux"):
+        self.user, self._socket = user, user.folder / name
+
+    @contextmanager
+    def running(self, *command):
+        self.tmux("new-session", "-d", "-x", "150", "-y", "60", *command)
+        try:
+            yield self
+        finally:
+            self.tmux("kill-server")
 
     def tmux(self, *arguments):
-        command = ["tmux", "-u", "-S", self.user.folder / "tmux", *arguments]
+        command = ["tmux", "-u", "-S", self._socket, *arguments]
         done = subprocess.run(
             command, cwd=self.user.project, env=self.user.env, capture_output=True, text=True
         )

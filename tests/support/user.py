@@ -15,7 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from subcon.clients.claude_code.settings_file import hook_command
+from subcon.clients.hooks_file import hook_command
+from subcon.clients.registry import CLIENTS
 from subcon.home import Home
 from tests.support.forkserver import KILL_VARIABLE
 
@@ -108,8 +109,8 @@ class User:
             text = file.read_text("utf-8").replace("/home/dev", str(self.folder))
             self.session(file.stem).transcript.write_text(text, "utf-8")
 
-    def hook_command(self, event):
-        return hook_command(Home(self.state, self.state), event)
+    def hook_command(self, event, client="claude-code"):
+        return hook_command(CLIENTS[client], Home(self.state, self.state), event)
 
     def workers(self):
         """Every process that this user's hooks have started, known by the throwaway folder."""
@@ -132,6 +133,11 @@ class User:
         """For moving the store's clocks, and for looking inside it."""
         with closing(sqlite3.connect(self.state / "journal.db")) as store, store:
             return store.execute(statement, values).fetchall()
+
+    def prompts(self):
+        """All that are stored, in brackets if a rewind has taken them back."""
+        rows = self.sql("SELECT text, undone FROM messages WHERE kind = 'prompt' ORDER BY id")
+        return [f"({text})" if undone else text for text, undone in rows]
 
     def killed_at(self, module, function, calls=1):
         """Variables under which a forked command is killed as it makes a certain call."""
@@ -164,6 +170,8 @@ class Output:
 
 class Session:
     """Does what Claude Code does: writes a transcript and calls hooks."""
+
+    client = "claude-code"
 
     def __init__(self, user, name, project, env):
         self.user, self.name, self.project, self.env = user, name, project, env
@@ -204,11 +212,12 @@ class Session:
         return json.dumps(common | {"cwd": str(self.project), "hook_event_name": event} | fields)
 
     def hook(self, event, wait=True, stdin=None, **fields):
-        command = self.user.hook_command(event).partition(" || ")[0]  # so that we see its status
+        command = self.user.hook_command(event, self.client)
+        command = command.partition(" || ")[0]  # so that we see its status
         stdin = self.payload(event, **fields) if stdin is None else stdin
         env = self.user.env | {"CLAUDE_PROJECT_DIR": str(self.project)} | self.env
         if self.user.forks:
-            arguments = shlex.split(command)[-4:]
+            arguments = shlex.split(command)[6:]
             done = self.user.forks.run(arguments, env=env, cwd=self.user.folder, stdin=stdin)
         else:
             done = subprocess.run(

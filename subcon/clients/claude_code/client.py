@@ -10,58 +10,38 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from subcon.clients.base import HookEvent, HookPoint, Installer
 from subcon.clients.claude_code.texts import said_as_user
+from subcon.clients.glance import CLAUDE_CODE
+from subcon.clients.payload import read_event, write_output
 from subcon.errors import SubconError
 from subcon.files import read_json_object
 from subcon.home import claude_config_dir
-from subcon.markup import clean, one_line, utf16_length
+from subcon.markup import utf16_length
+from subcon.transcript.anchor import BUFFER_BYTES
 
 if TYPE_CHECKING:
     from subcon.transcript.reader import Cursor, Reader
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
-_LONGEST_SESSION_ID = 100  # in bytes; twice that must fit in a file name
-_POINTS: dict[str, HookPoint] = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "PreToolUse": "tool",
-    "PreCompact": "compacting",
-    "Stop": "stop",
-    "StopFailure": "stop",
-    "SessionEnd": "end",
-}
-_EVENTS = {point: event for event, point in _POINTS.items()} | {"compacted": "SessionStart"}
-_DEFAULT_EVENTS = {"start-session": "SessionStart", "sync": "Stop", "whisper": "UserPromptSubmit"}
 
 
 class ClaudeCode:
-    name = "claude-code"
+    name = CLAUDE_CODE
     output_limit = 9900  # past 10,000, it keeps only the first 2,000
+    first_step = "Start a new Claude Code session to begin."
+    files_by_project = True
+    keeps_offsets = True
+
+    def folder(self) -> Path:
+        return claude_config_dir()
 
     def hook_event(self, command: str, payload: bytes) -> HookEvent | None:
-        try:
-            fields = json.loads(payload.decode("utf-8-sig", "replace"))
-        except (ValueError, RecursionError):
+        if not (event := read_event(command, payload)):
             return None
-
-        def text(name: str) -> str:
-            value = fields.get(name) if isinstance(fields, dict) else None
-            return value if isinstance(value, str) else ""
-
-        session, path, pid = text("session_id"), text("transcript_path"), os.getenv("CLAUDE_PID")
-        is_named = clean(session) == session and 0 < len(session.encode()) <= _LONGEST_SESSION_ID
-        point = _POINTS.get(text("hook_event_name") or _DEFAULT_EVENTS[command])
-        if not (is_named and point) or text("agent_id"):
-            return None
-        said = said_as_user(text("prompt"))
-        return HookEvent(
-            point="compacted" if text("source") == "compact" else point,
-            session=session,
+        said, pid = said_as_user(event.prompt), os.getenv("CLAUDE_PID")
+        return event._replace(
             # `cwd` follows the model's `cd`, so it is only the fallback.
-            folder=Path(os.environ.get(PROJECT_VARIABLE) or text("cwd")).absolute(),
-            transcript=Path(path).expanduser().absolute() if path else None,
+            folder=Path(os.environ.get(PROJECT_VARIABLE) or event.folder).absolute(),
             prompt="".join(part.text for part in said if part.kind in ("prompt", "plan")),
-            last_reply=text("last_assistant_message"),
-            is_fork=text("source") == "fork",
             pid=int(pid) if pid and pid.isdecimal() else 0,
         )
 
@@ -69,13 +49,7 @@ class ClaudeCode:
         return os.environ.get("CLAUDE_CODE_SESSION_ID")
 
     def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
-        output: dict[str, object] = {}
-        if context:
-            specific = {"hookEventName": _EVENTS[point], "additionalContext": context}
-            output["hookSpecificOutput"] = specific
-        if notices:
-            output["systemMessage"] = one_line(f"subcon: {' | '.join(notices)}", 800)
-        return json.dumps(output) + "\n" if output else ""  # ASCII, so the locale cannot matter
+        return write_output(point, context, notices)
 
     def resume_command(self, session: str) -> list[str]:
         return ["claude", "--resume", session]
@@ -101,6 +75,9 @@ class ClaudeCode:
                         return Path(moved)
         return None
 
+    def open(self, path: Path) -> BinaryIO:
+        return path.open("rb", BUFFER_BYTES)
+
     def session_in_name(self, path: Path) -> str | None:
         is_uuid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", path.stem)
         return path.stem if is_uuid else None
@@ -125,9 +102,9 @@ class ClaudeCode:
         return Reader(file, TranscriptParser, cursor)
 
     def installer(self) -> Installer:
-        from subcon.clients.claude_code import settings_file
+        from subcon.clients.claude_code.settings_file import SettingsFile
 
-        return settings_file
+        return SettingsFile(self)
 
 
 def _variables_in(file: Path) -> dict[str, str]:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Raw
 
-from subcon.clients.claude_code.texts import COMMAND_OUTPUT, INTERRUPTED, Said, said_as_user
-from subcon.clients.claude_code.tool_calls import OpenCall, said_by_call, said_by_result
+from subcon.clients.claude_code.texts import INTERRUPTED, said_as_user
+from subcon.clients.claude_code.tool_calls import said_by_call, said_by_result
+from subcon.clients.said import COMMAND_OUTPUT, OpenCall, Said
 from subcon.transcript.own_output import LEFT_OUT, own_command
 from subcon.values import Message
 

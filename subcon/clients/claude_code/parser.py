@@ -19,17 +19,15 @@ from subcon.clients.claude_code.records import (
     parts_of,
     text_of,
 )
-from subcon.clients.claude_code.texts import COMMAND_OUTPUT, Said, said_as_user, without_additions
-from subcon.clients.claude_code.tool_calls import OpenCall, said_by_call, said_by_result
+from subcon.clients.claude_code.texts import said_as_user, without_additions
+from subcon.clients.claude_code.tool_calls import said_by_call, said_by_result
+from subcon.clients.said import COMMAND_OUTPUT, MOST_TURNS, OpenCall, Said, keep_open, rewind
 from subcon.transcript.own_output import LEFT_OUT, own_command
 from subcon.transcript.reader import Facts, seconds
 from subcon.values import ABOUT, OPENS_TURN, Message
 
-_MOST_OPEN_CALLS = 500
-_MOST_TURNS = 200  # that a rewind can be seen to reach back
 _UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
 _OFF, _LAUNCHER = OFF_NOTICE.encode(), b"subcon/__main__.py"
-_REWOUND = "[The user rewound the session. The last {} turn(s) are undone.]"
 
 
 class _State(Struct):
@@ -109,10 +107,10 @@ class TranscriptParser:
             if sibling == parent:
                 if undone == entry:
                     return
-                yield Said("rewind", _REWOUND.format(len(state.turns) - number), call=undone)
+                yield rewind(len(state.turns) - number, undone)
                 del state.turns[number:]
                 break
-        state.turns = [*state.turns[-_MOST_TURNS:], (parent, entry)]
+        state.turns = [*state.turns[-MOST_TURNS:], (parent, entry)]
 
     def _assistant(self, record: Record) -> Iterator[Said]:
         self._facts.unread += record.message is None
@@ -126,10 +124,9 @@ class TranscriptParser:
             elif part.type == "thinking" and part.thinking and not part.thinking.isspace():
                 yield Said("thinking", part.thinking)
             elif part.type in ("tool_use", "server_tool_use"):
-                calls, call = self._state.calls, part.id or ""
-                said, calls[call] = said_by_call(part.name or "unknown", call, part.input)
-                if len(calls) > _MOST_OPEN_CALLS:
-                    del calls[next(iter(calls))]
+                call = part.id or ""
+                said, opened = said_by_call(part.name or "unknown", call, part.input)
+                keep_open(self._state.calls, call, opened)
                 yield from said
 
     def _user(self, record: Record) -> Iterator[Said]:

@@ -1,12 +1,10 @@
 """Who wrote a text that Claude Code files under the user's role. Much of it, no person did."""
 
 import re
-from typing import NamedTuple
 
-from subcon.values import Kind
+from subcon.clients.said import COMMAND_OUTPUT, Said
 
 INTERRUPTED = "[Request interrupted by user"
-COMMAND_OUTPUT = "[Command Output]"
 TASK_NOTICE = "[Task Notice]: "
 _PLAN_REQUEST = "Implement the following plan:"
 _PLAN_FOOTER = "If you need specific details from before exiting plan mode"
@@ -16,17 +14,6 @@ _ADDITIONS = (
 )
 _CLIENT_OUTPUT = ("<local-command-", "<user-prompt-submit-hook>")
 _FROM_ELSEWHERE = r"(?:[^\n]{0,80}:\n)?<(teammate-message|cross-session-message|scheduled-task)[ >]"
-
-
-class Said(NamedTuple):
-    """A message, less what its record says about all of its messages."""
-
-    kind: Kind
-    text: str
-    tool: str = ""
-    call: str = ""
-    files: tuple[str, ...] = ()
-    commits: tuple[str, ...] = ()
 
 
 def without_additions(text: str) -> str:

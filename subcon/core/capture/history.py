@@ -1,9 +1,10 @@
 """Importing the sessions that a client already has on disk."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
+from subcon.clients.base import Client
 from subcon.core.capture import coverage
 from subcon.core.capture.ingest import LOCK, Captured, Source, capture
 from subcon.core.capture.live import catch_up
@@ -20,13 +21,19 @@ OnProgress = Callable[[int, int], None]  # bytes done, bytes in all
 
 
 def import_all(
-    workspace: Workspace, on_progress: OnProgress = lambda done, total: None
+    workspace: Workspace,
+    on_progress: OnProgress = lambda done, total: None,
+    clients: Collection[Client] = (),
 ) -> Captured:
-    """Capture every transcript: as history, unless a hook has bound its session to an agent."""
+    """Capture every transcript: as history, unless a hook has bound its session to an agent.
+
+    Without `clients`, it is those that subcon is used with.
+    """
+    clients = clients or coverage.clients_in_use(workspace.home)
     began = time.time()
     # Hooks' sessions come first, or a fork could take for history what its parent has pending.
     captured = catch_up(workspace)
-    sizes = dict(_changed(workspace))
+    sizes = dict(_changed(workspace, clients))
     total, done = sum(sizes.values()), 0
 
     def on_stored(size: int) -> None:
@@ -38,14 +45,14 @@ def import_all(
         with workspace.lock(LOCK):  # released between groups, so that live sessions get their turn
             unseen = (Source(t) for t in group if not read_state(workspace.home, t.session))
             capture(workspace, unseen, captured, on_stored)
-    if not workspace.is_dry_run:
-        coverage.record(workspace.home, "imported", began)
+    for client in clients if not workspace.is_dry_run else ():
+        coverage.record(workspace.home, client, "imported", began)
     return captured
 
 
-def _changed(workspace: Workspace) -> Iterator[tuple[Transcript, int]]:
+def _changed(workspace: Workspace, clients: Collection[Client]) -> Iterator[tuple[Transcript, int]]:
     stamps, forgotten = sessions.stamps(workspace.store), load_tombstones(workspace.home).sessions
-    for transcript in all_transcripts():
+    for transcript in all_transcripts(clients):
         _, session, path = transcript
         with suppress(FileNotFoundError):
             if session not in forgotten and stamps.get(session) != stamp_of(path):

@@ -28,7 +28,7 @@ from subcon.redaction.kingfisher import read_ahead
 from subcon.store import agents, journal, outbox, sessions
 from subcon.store.database import Store, transaction
 from subcon.transcript.finish import characters_in, finish
-from subcon.transcript.reader import BUFFER_BYTES, Cursor, Reader
+from subcon.transcript.reader import Cursor, Reader
 from subcon.values import ABOUT, Message
 
 LOCK = "capture"
@@ -64,6 +64,7 @@ class _Piece(NamedTuple):
     progress: sessions.Progress
     is_attended: bool
     size: int
+    parent: str | None
 
 
 def capture(
@@ -100,13 +101,13 @@ def _read(workspace: Workspace, source: Source, captured: Captured) -> Iterator[
     client, session, path = source.transcript
     try:
         stamp = stamp_of(path)  # before reading, so that a later append changes it
-        with path.open("rb", BUFFER_BYTES) as file:
+        with client.open(path) as file:
             reader = client.reader(file, saved_cursor(workspace, session))
             facts, project, offset = reader.facts, None, reader.offset
             vouched = max(source.vouched, facts.unwatched)
             for messages in reader.chunks(hold_from=source.hold_from):
                 folder = source.folder or next(iter(facts.folders), None)
-                if not (folder or messages or reader.at_end):
+                if not (folder or messages):
                     continue
                 if not project:
                     branch = next((message.branch for message in messages if message.branch), "")
@@ -119,8 +120,9 @@ def _read(workspace: Workspace, source: Source, captured: Captured) -> Iterator[
                     captured.remarks.append(_UNWATCHED.format(path))
                     return
                 progress = progress_of(reader, path, stamp if reader.at_end else "")
+                size = reader.offset - offset
                 yield _Piece(
-                    source, project, messages, progress, facts.is_attended, reader.offset - offset
+                    source, project, messages, progress, facts.is_attended, size, facts.parent
                 )
                 offset = reader.offset
         problems = list(reader.problems(path))
@@ -136,7 +138,8 @@ def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> in
     home, store = workspace.home, workspace.store
     # Read after the transcripts, tombstones cover a session that was turned off meanwhile.
     paths = {piece.source.transcript.session: piece.source.transcript.path for piece in pieces}
-    bury_paused(workspace, all_ranges(home), paths)
+    ranges = all_ranges(home)
+    bury_paused(workspace, ranges, paths)
     add_tombstones(home, (), {entry for p in pieces for entry in paused_entries(p.messages)})
     tombstones = load_tombstones(home)
     allowed = [
@@ -144,23 +147,29 @@ def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> in
         for piece in pieces
         if piece.source.transcript.session not in tombstones.sessions
     ]
+    hiding = {*tombstones.sessions, *(paused.session for paused in ranges)}
     finished = iter(finish([message for _, messages in allowed for message in messages]))
     with transaction(store):
         for piece, messages in allowed:
-            if added := _append(store, piece, list(islice(finished, len(messages)))):
+            if added := _append(store, piece, list(islice(finished, len(messages))), hiding):
                 captured.sessions.add(piece.source.transcript.session)
                 captured.messages += added
     return sum(piece.size for piece in pieces)
 
 
-def _append(store: Store, piece: _Piece, messages: list[Message]) -> int:
+def _append(store: Store, piece: _Piece, messages: list[Message], hiding: set[str]) -> int:
+    """`hiding` names the sessions that were forgotten or have been off."""
     client, name, path = piece.source.transcript
     folder, root = piece.project.folder, piece.project.root
     session = sessions.ensure(store, name, client.name, root, folder)
     if session.folder == str(path.parent) != folder:  # first read before it named a folder
         sessions.move(store, session, root, folder)
         session = sessions.get(store, session.id)
-    if session.has_hidden or len(messages) < len(piece.messages) or has_private(messages):
+    if parent := sessions.named(store, piece.parent) if piece.parent else None:
+        sessions.set_parent(store, session.id, parent.id)
+    # A fork's model knows its parent's turns, even where its file does not repeat them.
+    knows_hidden = session.has_hidden or piece.parent in hiding or (parent and parent.has_hidden)
+    if knows_hidden or len(messages) < len(piece.messages) or has_private(messages):
         sessions.mark_hidden(store, session.id)
         session, messages = session._replace(has_hidden=True), without_retellings(messages)
     messages = [message for message in messages if not _retells_hidden(store, message)]

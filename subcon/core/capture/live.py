@@ -159,7 +159,8 @@ def _is_turn_running(state: SessionState, path: Path, latest_in_project: Session
 
 def _tail(state: SessionState, path: Path, offset: int, captured: Anchor) -> list[Message]:
     """The messages after an offset, and after what has been captured."""
-    with path.open("rb") as file:
+    client = CLIENTS[state.client]
+    with client.open(path) as file:
         start = max(captured.offset if captured.holds_in(file) else 0, offset)
-        chunks = CLIENTS[state.client].reader(file, Cursor(anchor_at(file, start))).chunks()
+        chunks = client.reader(file, Cursor(anchor_at(file, start))).chunks()
         return [message for chunk in chunks for message in chunk]

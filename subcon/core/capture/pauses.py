@@ -36,11 +36,12 @@ def bury_paused(
             continue
         if found:
             cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor(paused.start)
-            with found.open("rb") as file:
+            with CLIENTS[paused.client].open(found) as file:
                 reader, entries = _read(paused, file, cursor)
                 add_tombstones(workspace.home, (), set(entries))
                 cursor = reader.cursor()
             cursor.facts.folders.clear()  # where a paused session ran is not ours to keep
+            cursor.facts.folder = ""
             saved = msgspec.json.encode(cursor)
         sessions.save_pause_progress(workspace.store, key, new_stamp, saved)
 
@@ -49,7 +50,7 @@ def entries_while_paused(home: Home, session: str, path: Path) -> set[str]:
     """Those of one transcript. Changes nothing."""
     entries: set[str] = set()
     for paused in ranges_of(home, session):
-        with path.open("rb") as file:
+        with CLIENTS[paused.client].open(path) as file:
             entries.update(_read(paused, file, Cursor(paused.start))[1])
     return entries
 
@@ -58,9 +59,10 @@ def _read(paused: PausedRange, file: BinaryIO, cursor: Cursor) -> tuple[Reader, 
     anchors = (paused.start, cursor.anchor, paused.end or paused.start)
     is_intact = all(anchor.holds_in(file) for anchor in anchors)
     reader = CLIENTS[paused.client].reader(file, cursor if is_intact else Cursor())
-    chunks = reader.chunks(until=paused.end.offset if paused.end and is_intact else None)
+    by_offset = is_intact and not paused.by_clock
+    chunks = reader.chunks(until=paused.end.offset if paused.end and by_offset else None)
     messages = (message for chunk in chunks for message in chunk)
-    if is_intact and not paused.by_clock:
+    if by_offset:
         return reader, (message.entry for message in messages)
     times = {message.entry: message.time for message in messages}
     # In a rewritten file, offsets mean nothing. If its times stop short, nor do they.

@@ -3,7 +3,6 @@
 from subcon.core.capture import coverage
 from subcon.core.capture.ingest import Captured, Source, capture
 from subcon.core.capture.live import source_of
-from subcon.core.capture.transcripts import all_transcripts
 from subcon.core.sessions.state_file import all_states
 from subcon.core.workspace import Workspace
 from subcon.store import bindings, sessions
@@ -15,8 +14,8 @@ def refill(workspace: Workspace) -> int:
 
     What was sent of those is no longer known, so they become history and none is sent again.
     """
-    store, imported = workspace.store, coverage.moment_of(workspace.home, "imported")
-    sources = {t.session: Source(t) for t in all_transcripts(until=imported)}
+    store = workspace.store
+    sources = {t.session: Source(t) for t in coverage.imported_transcripts(workspace.home)}
     for state in all_states(workspace.home):
         if path := state.locate():
             sources[state.session] = source_of(state, path)

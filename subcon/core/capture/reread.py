@@ -31,7 +31,7 @@ from subcon.store.outbox import Delivery
 from subcon.store.sessions import Reread, Session
 from subcon.transcript.finish import finish
 from subcon.transcript.own_output import LEFT_OUT
-from subcon.transcript.reader import BUFFER_BYTES, Cursor
+from subcon.transcript.reader import Cursor
 from subcon.values import ASIDES, Message
 
 
@@ -78,7 +78,7 @@ def _read(workspace: Workspace, session: Session, tombstones: Tombstones) -> _Re
     client, progress = CLIENTS[session.client], sessions.progress(workspace.store, session.name)
     path = progress and client.locate(session.name, Path(progress.path))
     if progress and path and not workspace.excludes(session):
-        with suppress(OSError), path.open("rb", BUFFER_BYTES) as file:
+        with suppress(OSError), client.open(path) as file:
             end = saved_cursor(workspace, session.name).anchor
             is_intact = end.holds_in(file)
             reader = client.reader(file, Cursor())

@@ -1,12 +1,14 @@
 """The transcripts that the clients have on disk."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, NamedTuple
 
 from subcon.clients.base import Client
-from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
+from subcon.clients.glance import writer_of
+from subcon.clients.registry import CLIENTS
 from subcon.markup import one_line
 
 if TYPE_CHECKING:
@@ -19,10 +21,12 @@ class Transcript(NamedTuple):
     path: Path
 
 
-def all_transcripts(*, since: float = 0, until: float = float("inf")) -> list[Transcript]:
+def all_transcripts(
+    clients: Iterable[Client] = CLIENTS.values(), *, since: float = 0, until: float = float("inf")
+) -> list[Transcript]:
     """Those last written in that time, least recent first."""
     found = []
-    for client in CLIENTS.values():
+    for client in clients:
         for session, path in client.transcripts():
             with suppress(FileNotFoundError):  # a client deletes old transcripts as it starts
                 status = path.stat()
@@ -39,7 +43,7 @@ def stamp_of(path: Path) -> str:
 
 def first_facts(client: Client, path: Path) -> "Facts":
     """What a transcript has said by the time that it names its folder."""
-    with path.open("rb") as file:
+    with client.open(path) as file:
         reader = client.reader(file)
         while not (reader.facts.folders or reader.at_end):
             for _ in reader.chunks(until=reader.offset + 1):
@@ -51,8 +55,21 @@ def started_in(transcript: Transcript) -> str | None:
     return next(iter(first_facts(transcript.client, transcript.path).folders), None)
 
 
-def identify(path: Path, facts: "Facts | None" = None) -> Transcript:
-    """A file that the user has named. A renamed copy still says inside which session it is."""
-    client = DEFAULT_CLIENT
+def client_of(path: Path) -> Client:
+    """Of a file that the user has named."""
+    start = b""
+    if path.is_file():  # a pipe can be read only once
+        with path.open("rb") as file:
+            start = file.readline(1000)
+    return CLIENTS[writer_of(path.name, start)]
+
+
+def identify(path: Path) -> Transcript:
+    client = client_of(path)
+    return Transcript(client, session_in(client, path), path)
+
+
+def session_in(client: Client, path: Path, facts: "Facts | None" = None) -> str:
+    """A renamed copy still says inside which session it is."""
     session = client.session_in_name(path) or (facts or first_facts(client, path)).session
-    return Transcript(client, one_line(session or path.stem, 100), path)
+    return one_line(session or path.stem, 100)

@@ -126,8 +126,9 @@ def open_session(workspace: Workspace, name: str, default: Project) -> Opened:
     if legacy_plugin.holds_back(choice.agent, project.folder):
         raise SubconError(legacy_plugin.STILL_ENABLED)
     state, backend = active_backend(workspace, project)
+    client = next((t.client for t in all_transcripts() if t.session == name), DEFAULT_CLIENT)
     with transaction(store):
-        session = sessions.ensure(store, name, DEFAULT_CLIENT.name, project.root, project.folder)
+        session = sessions.ensure(store, name, client.name, project.root, project.folder)
         bindings.bind(store, session.id, state.id, settings.letta_home, time.time())
     with between_turns(workspace, state, project.root):
         refresh(workspace, state, backend)

@@ -21,8 +21,9 @@ def excluded_projects(home: Home, settings: Settings, here: Project) -> list[str
     }
     with existing_store(home.journal) as store:
         folders.update(sessions.projects(store).values() if store else ())
-    # A client keeps each project's transcripts in a folder, so one of each says enough.
-    for transcript in {t.path.parent: t for t in all_transcripts()}.values():
+    # Where a client keeps each project's transcripts in a folder, one of each says enough.
+    samples = {t.path.parent if t.client.files_by_project else t.path: t for t in all_transcripts()}
+    for transcript in samples.values():
         with suppress(OSError):
             folders.add(started_in(transcript) or here.folder)
     found = (find_project(home, Path(folder)) for folder in folders)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.clients.registry import CLIENTS
 from subcon.core.capture.history import import_all
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import load_tombstones
@@ -62,7 +63,7 @@ def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
     # A transcript that was never imported has to be matched too, or the next import would bring
     # it in. Doing that on a copy stores nothing that the user has not asked to.
     with open_workspace(home, settings, dry_run=True) as workspace:
-        import_all(workspace)
+        import_all(workspace, clients=CLIENTS.values())
         return _plan(workspace, request)
 
 

@@ -4,11 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from subcon.clients.registry import DEFAULT_CLIENT
+from subcon.clients.base import Client
+from subcon.clients.glance import writer_of
+from subcon.clients.registry import CLIENTS
 from subcon.core import legacy_plugin
 from subcon.core.capture.pauses import entries_while_paused
 from subcon.core.capture.tombstones import (
@@ -17,7 +20,7 @@ from subcon.core.capture.tombstones import (
     load_tombstones,
     without_retellings,
 )
-from subcon.core.capture.transcripts import all_transcripts, identify, started_in
+from subcon.core.capture.transcripts import all_transcripts, client_of, session_in, started_in
 from subcon.core.projects import Project, project_name
 from subcon.core.recall.references import is_reference, only_match, place_of
 from subcon.core.services.lookup import known_sessions
@@ -31,7 +34,7 @@ from subcon.store.database import Store, existing_store
 from subcon.store.maintenance import require_ready
 from subcon.transcript import documents
 from subcon.transcript.finish import characters_in, finish
-from subcon.transcript.reader import BUFFER_BYTES, Reader
+from subcon.transcript.reader import Reader
 from subcon.values import ASIDES, Message
 
 Chunks = Iterable[list[Message]]
@@ -95,10 +98,13 @@ def inspect(
             return
         source = _find(home, project.root, target) if isinstance(target, str | None) else target
         if isinstance(source, Path):
-            file = stack.enter_context(source.open("rb", BUFFER_BYTES))
-            yield _from_transcript(home, project, source, file, selection)
+            client = client_of(source)
+            file = stack.enter_context(client.open(source))
+            yield _from_transcript(home, project, client, source, file, selection)
         elif not isinstance(source, str):
-            yield _from_transcript(home, project, Path("stdin"), source, selection)
+            start = source.peek() if isinstance(source, BufferedReader) else b""
+            client = CLIENTS[writer_of("", start)]
+            yield _from_transcript(home, project, client, Path("stdin"), source, selection)
         else:
             yield _from_journal(
                 stack.enter_context(existing_store(home.journal)), source, selection
@@ -149,14 +155,14 @@ def _newest(home: Home, root: str) -> Path | str:
 
 
 def _from_transcript(
-    home: Home, project: Project, path: Path, file: BinaryIO, selection: Selection
+    home: Home, project: Project, client: Client, path: Path, file: BinaryIO, selection: Selection
 ) -> Inspection:
-    reader = DEFAULT_CLIENT.reader(file)
+    reader = client.reader(file)
     chunks, folders = reader.chunks(), reader.facts.folders
     first = next(chunks)  # the heading needs what the first records say
     if reader.is_foreign:
         raise SubconError(" ".join(reader.problems(path)))
-    session = identify(path, reader.facts).session
+    session = session_in(client, path, reader.facts)
     root = find_project(home, Path(folders[0])).root if folders else project.root
     tombstones = load_tombstones(home)
     if session in tombstones.sessions:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from subcon.agent_ref import AgentRef
 from subcon.clients.base import Change, Client
+from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture import coverage
 from subcon.core.projects import Project
@@ -17,6 +18,7 @@ class Installed(NamedTuple):
     change: Change
     agent: AgentRef | None
     problems: list[str]
+    others: list[Client]  # that are on this machine, and have never had subcon installed
 
 
 def install(
@@ -25,6 +27,11 @@ def install(
     home, settings = workspace.home, workspace.settings
     scanner()  # fails now if it is going to, and spares the first turn the compiling
     change = client.installer().install(home, allow_recall=allow_recall)
-    coverage.record(home, "installed", time.time())
+    coverage.record(home, client, "installed", time.time())
     choice = choose_agent(home, settings, project)
-    return Installed(change, choice.agent, setup_problems(home, settings, choice, project))
+    others = [
+        other
+        for other in CLIENTS.values()
+        if other.folder().is_dir() and not coverage.moment_of(home, other, "installed")
+    ]
+    return Installed(change, choice.agent, setup_problems(home, settings, choice, project), others)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from subcon.agent_ref import AgentRef
-from subcon.clients.registry import DEFAULT_CLIENT
+from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
 from subcon.core.projects import Project
+from subcon.core.services.hook_health import HookHealth, examine_hooks
 from subcon.core.trust import trust_problem
 from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
@@ -28,7 +29,8 @@ class Health:
     project: str
     store: str
     store_bytes: int
-    hooks: bool = False
+    hooks: bool = False  # does any client have them in working order?
+    clients: list[HookHealth] = field(default_factory=list)
     mode: str = "unknown"
     excluded: bool = False
     agent: AgentRef | None = None
@@ -52,10 +54,10 @@ class Health:
 def examine(home: Home, project: Project) -> Health:
     health = Health(project.root, str(home.journal), size_on_disk(home.journal))
     settings, stored = Settings({}, {}), dict[str, str]()
-    with _reporting(health):
-        if problem := DEFAULT_CLIENT.installer().problem():
-            raise SubconError(problem)
-        health.hooks = True
+    health.clients = examine_hooks(home)
+    health.problems += [hooks.problem for hooks in health.clients if hooks.problem]
+    working = [CLIENTS[h.client] for h in health.clients if h.installed and not h.problem]
+    health.hooks = bool(working)
     with _reporting(health):
         settings = load_settings(home)
         _examine_settings(health, home, settings, project)
@@ -63,11 +65,12 @@ def examine(home: Home, project: Project) -> Health:
         if store:
             stored = sessions.stamps(store)
             _examine_store(health, Workspace(home, settings, store))
-        if health.hooks and (missed := uncaptured(home, settings, stored)):
-            health.problems.append(
-                f"{len(missed)} session(s) ran while the hooks could not record them, the last"
-                f" being {missed[-1].session}. `subcon sync --all` imports them."
-            )
+        for client in working:
+            if missed := uncaptured(home, settings, client, stored):
+                health.problems.append(
+                    f"{len(missed)} session(s) ran while the hooks could not record them, the last"
+                    f" being {missed[-1].session}. `subcon sync --all` imports them."
+                )
     health.problems = list(dict.fromkeys(health.problems))
     return health
 

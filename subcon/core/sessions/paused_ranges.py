@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from subcon.clients.base import Client, HookEvent
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.errors import SubconError
 from subcon.files import write_atomic
@@ -22,40 +23,43 @@ class PausedRange(NamedTuple):
     transcript: str  # empty if it has to be looked for
     start: Anchor
     start_time: float
-    by_clock: bool = False  # the start of the file is a copy of older turns, which were not off
+    by_clock: bool = False  # only its times count, and not its offsets
     end: Anchor | None = None
     end_time: float | None = None
     client: str = DEFAULT_CLIENT.name
+    for_good: bool = False  # the marker began it, and nothing ends it
 
 
 def begin_range(
     home: Home,
-    client: str,
-    session: str,
+    client: Client,
+    event: HookEvent,
     transcript: Path | None,
     since: tuple[int, float] | None,
     *,
-    is_fork: bool,
+    for_good: bool,
 ) -> None:
     """Pause a session: from now, or `since` an earlier offset and time."""
-    ranges = ranges_of(home, session)
-    if ranges and ranges[-1].end is None:
-        if transcript and ranges[-1].transcript != str(transcript):
-            save_ranges(home, ranges, transcript)
+    ranges = ranges_of(home, event.session)
+    if ranges and (last := ranges[-1]).end is None:
+        if (transcript and last.transcript != str(transcript)) or for_good != last.for_good:
+            save_ranges(home, [*ranges[:-1], last._replace(for_good=for_good)], transcript)
         return
     start, start_time = anchor_at_end(transcript), time.time()
     if since and transcript and start.offset:
         with transcript.open("rb") as file:
             start, start_time = anchor_at(file, min(since[0], start.offset)), since[1]
-    begun = PausedRange(session, "", start, start_time, is_fork and not start.offset, client=client)
-    save_ranges(home, [*ranges, begun], transcript)
+    # A fork's file will begin with a copy of older turns, which were not off.
+    by_clock = not client.keeps_offsets or (event.is_fork and not start.offset)
+    begun = PausedRange(event.session, "", Anchor() if by_clock else start, start_time, by_clock)
+    save_ranges(home, [*ranges, begun._replace(client=client.name, for_good=for_good)], transcript)
 
 
 def end_range(home: Home, session: str, transcript: Path | None) -> None:
     ranges = ranges_of(home, session)
-    if ranges and ranges[-1].end is None:
-        ranges[-1] = ranges[-1]._replace(end=anchor_at_end(transcript), end_time=time.time())
-        save_ranges(home, ranges, transcript)
+    if ranges and (last := ranges[-1]).end is None:
+        end = Anchor() if last.by_clock else anchor_at_end(transcript)
+        save_ranges(home, [*ranges[:-1], last._replace(end=end, end_time=time.time())], transcript)
 
 
 def open_range(home: Home, session: str) -> PausedRange | None:

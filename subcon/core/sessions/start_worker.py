@@ -1,4 +1,4 @@
-"""Starting the worker so that it outlives the hook, and Claude Code too."""
+"""Starting the worker so that it outlives the hook, and the client too."""
 
 import os
 import sys

@@ -29,7 +29,7 @@ class SessionState(NamedTuple):
     point: HookPoint
     time: float
     opened: float  # when the session was last started or resumed
-    size: int  # of the transcript, at `time`
+    size: int  # of the transcript at `time`, or less if it is in several files
     pid: int  # the client's, or 0
     stopped: float  # when the last turn ended, or 0 if another has begun
     reply: int  # fingerprint of the reply that ended it

@@ -11,10 +11,18 @@ from subcon.core.sessions.state_file import SessionState, read_state, write_stat
 from subcon.home import Home
 from subcon.settings import Settings
 from subcon.transcript.anchor import fingerprint
+from subcon.transcript.off_marker import has_marker
 
 
 def is_paused(settings: Settings, project: Project) -> bool:
     return settings.mode == "off" or project.is_excluded(settings.exclude)
+
+
+def is_marked_off(home: Home, event: HookEvent) -> bool:
+    """Has the marker been typed: now, earlier in this session, or in the one it is a fork of?"""
+    sessions = filter(None, (event.session, event.parent))
+    ranges = (paused_ranges.open_range(home, session) for session in sessions)
+    return has_marker(event.prompt) or any(paused and paused.for_good for paused in ranges)
 
 
 def track(
@@ -24,15 +32,15 @@ def track(
     event: HookEvent,
     project: Project,
     choice: Choice,
+    *,
+    is_marked: bool,
 ) -> bool:
     """Record the session's state. Returns False if subcon is to leave it alone."""
     previous = read_state(home, event.session)
     transcript = event.transcript or _known_transcript(home, client, event.session, previous)
-    if is_paused(settings, project):
-        since = _off_since(event.point, previous)
-        paused_ranges.begin_range(
-            home, client.name, event.session, transcript, since, is_fork=event.is_fork
-        )
+    if is_marked or is_paused(settings, project):
+        since = _off_since(event.point, previous) if is_paused(settings, project) else None
+        paused_ranges.begin_range(home, client, event, transcript, since, for_good=is_marked)
         return False
     if not settings.unreadable:
         paused_ranges.end_range(home, event.session, transcript)

@@ -1,12 +1,12 @@
-"""The XML elements that are whispered, each small enough to fit in one hook's output."""
+"""The XML elements that are whispered, each small enough to fit in any client's hook output."""
 
 import re
 import time
 from collections.abc import Iterable, Iterator
 
-from subcon.markup import escape, quote, utf16_length
+from subcon.markup import escape, quote, utf8_length
 
-PIECE_UNITS = 9000
+PIECE_BYTES = 9000
 
 
 def reply_elements(sender: str, text: str) -> Iterator[str]:
@@ -23,7 +23,7 @@ def block_elements(label: str, text: str, attributes: str = "") -> Iterator[str]
 
 def pieces(tag: str, attributes: str, text: str) -> Iterator[str]:
     """Text as one element, or as several numbered ones if it is long."""
-    parts = list(_split(text, PIECE_UNITS - utf16_length(attributes)))
+    parts = list(_split(text, PIECE_BYTES - utf8_length(attributes)))
     for number, part in enumerate(parts, 1):
         counter = f' part="{number}/{len(parts)}"' if len(parts) > 1 else ""
         yield f"<{tag}{attributes}{counter}>\n{part}\n</{tag}>"
@@ -33,19 +33,19 @@ def wrapped(tag: str, elements: Iterable[str]) -> Iterator[str]:
     """Elements inside as few parents as will hold them."""
     groups: list[str] = []
     for element in elements:
-        if groups and utf16_length(groups[-1] + element) < PIECE_UNITS:
+        if groups and utf8_length(groups[-1] + element) < PIECE_BYTES:
             groups[-1] += f"\n{element}"
         else:
             groups.append(element)
     return (f"<{tag}>\n{group}\n</{tag}>" for group in groups)
 
 
-def _split(text: str, units: int) -> Iterator[str]:
+def _split(text: str, room: int) -> Iterator[str]:
     """Escaped parts. Cutting before escaping means no cut falls inside an entity or an emoji."""
     start = 0
     while True:
-        size = units
-        while (excess := utf16_length(escape(text[start : start + size])) - units) > 0:
+        size = room
+        while (excess := utf8_length(escape(text[start : start + size])) - room) > 0:
             size -= max(1, excess // 5)
         if start + size >= len(text):
             yield escape(text[start:])
