@@ -95,7 +95,7 @@ def test_each_word_of_any_text_finds_that_text(tmp_path, text):
     with scratch_store(tmp_path / "none") as store:
         index.add(store, 1, 1, [index.Indexed(0, "prompt", clean(text), "")])
         for term in terms_of(store, clean(text)):
-            assert postings.rows_holding(store, "said", term.forms, project=1, limit=1)
+            assert postings.rows_holding(store, "said", term.forms, range(2**63), 1)
 
 
 @with_fixtures

@@ -42,7 +42,8 @@ def cut(text: str) -> list[Span]:
             spans[-1] = spans[-1]._replace(stop=stop)
         else:
             spans.append(Span(start, stop, heading, shape == "code"))
-        leads_on = shape == "heading" or text[stop - 1] == ":"
+        # A heading, a colon or the head of a table is nothing without what follows it.
+        leads_on = shape == "heading" or text.endswith((":", "-|"), start, stop)
     return spans
 
 

@@ -20,13 +20,14 @@ Place = tuple[int, int]  # a session's id, and the number of a passage or a mess
 PRIOR_BITS, _NUMBER_BITS, _SESSION_BITS = 4, 21, 22
 SESSION_SHIFT = _NUMBER_BITS + PRIOR_BITS
 LAST_NUMBER = (1 << _NUMBER_BITS) - 1
-LAST_SESSION = (1 << _SESSION_BITS) - 1
+_LAST_SESSION = (1 << _SESSION_BITS) - 1
 LAST_PRIOR = (1 << PRIOR_BITS) - 1
 PRIOR_STEP = 0.15
 _LAST_PROJECT = (1 << 16) - 1
 
 
 class Size(NamedTuple):
+    rows: range
     sessions: int
     passages: int
     first_id: int
@@ -39,33 +40,44 @@ def row_id(project: int, session: int, number: int, prior: float = 0) -> int:
     return key << SESSION_SHIFT | number << PRIOR_BITS | steps
 
 
+def session_of(key: int) -> int:
+    """A session's key is `row >> SESSION_SHIFT`: its project and its id."""
+    return key & _LAST_SESSION
+
+
 def place_of(row: int) -> Place:
-    return row >> SESSION_SHIFT & LAST_SESSION, row >> PRIOR_BITS & LAST_NUMBER
+    return row >> SESSION_SHIFT & _LAST_SESSION, row >> PRIOR_BITS & LAST_NUMBER
+
+
+def rows_of(key: int) -> range:
+    return range(key << SESSION_SHIFT, key + 1 << SESSION_SHIFT)
 
 
 def rows_holding(
-    store: Store, table: Table, forms: Sequence[str], project: int | None, limit: int
+    store: Store, table: Table, forms: Sequence[str], among: range, limit: int
 ) -> list[int]:
     """The rows that hold any form of a word, last first. A form that ends in * is a prefix."""
     query = " OR ".join(f'"{form[:-1]}"*' if form[-1] == "*" else f'"{form}"' for form in forms)
-    first, last = _projects(project)
     # One text of them all is read in half the time that a tuple for each takes.
     (found,) = store.execute(
         f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {table} WHERE {table} MATCH ?"
         " AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)",
-        (query, row_id(first, 0, 0), row_id(last, LAST_SESSION, LAST_NUMBER) | LAST_PRIOR, limit),
+        (query, among.start, among.stop - 1, limit),
     ).fetchone()
     rows: list[int] = json.loads(f"[{found or ''}]")
     return rows
 
 
 def size_of(store: Store, project: int | None) -> Size:
-    sessions, passages, first, last = store.execute(
+    """Of one project, or of all."""
+    first, last = project or 0, project or _LAST_PROJECT
+    counts = store.execute(
         "SELECT count(*), sum(passages), min(session), max(session) FROM indexed_sessions"
         " WHERE project BETWEEN ? AND ?",
-        _projects(project),
+        (first, last),
     ).fetchone()
-    return Size(sessions, passages or 0, first or 0, last or 0)
+    rows = range(row_id(first, 0, 0), row_id(last + 1, 0, 0))
+    return Size(rows, *(count or 0 for count in counts))
 
 
 def stop_words_among(store: Store, words: Iterable[str]) -> dict[str, set[str]]:
@@ -75,7 +87,3 @@ def stop_words_among(store: Store, words: Iterable[str]) -> dict[str, set[str]]:
     for language, word in store.execute(query, (json.dumps(list(words)),)):
         found.setdefault(language, set()).add(word)
     return found
-
-
-def _projects(project: int | None) -> tuple[int, int]:
-    return project or 0, project or _LAST_PROJECT

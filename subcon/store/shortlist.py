@@ -5,15 +5,14 @@ session as a whole. A set of a query's words is a bit mask here, with a bit for 
 """
 
 import json
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from math import log
 from typing import NamedTuple
 
 from subcon.store.database import Store
+from subcon.store.occurrences import PRIOR_PASSAGES, Occurrences, Wanted
 from subcon.store.postings import (
     LAST_PRIOR,
-    LAST_SESSION,
     PRIOR_BITS,
     PRIOR_STEP,
     SESSION_SHIFT,
@@ -21,20 +20,19 @@ from subcon.store.postings import (
     Size,
     Table,
     place_of,
-    rows_holding,
+    row_id,
+    rows_of,
+    session_of,
     size_of,
 )
 from subcon.store.worth import SATURATION
 
 CONTEXT_WEIGHT = 0.4
-_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
+_NEIGHBOURS = 3  # on each side
 _SESSION_WEIGHT = 0.5
 _SESSION_LENGTH_BIAS = 0.75
-# A word that is rare in the history is as often a turn of phrase as a topic, so rarity has a top.
-_RAREST = 5.0
-# A small history is taken as the start of a larger one, in which its words are still rare.
-_PRIOR_PASSAGES, _PRIOR_SESSIONS = 200, 10
-_WIDER = 6  # rows that are weighed in their context, for each that is listed
+_FAINTEST = 0.25  # of the most weight that any row holds
+_WIDER = 5  # rows that are weighed in their context, for each that is listed
 _NEWEST_SESSIONS = 3
 
 
@@ -54,19 +52,10 @@ class Effort(NamedTuple):
     passages: int
 
 
-class Wanted(NamedTuple):
-    """A word to look for."""
-
-    forms: Sequence[str]
-    importance: float
-
-
 class Word(NamedTuple):
-    """What the index says of it."""
-
     weight: float
     is_known: bool
-    is_complete: bool  # or else it is common, and only its last rows were read
+    is_complete: bool  # or else a lead may hold it and not say so
 
 
 class Lead(NamedTuple):
@@ -80,21 +69,14 @@ class Lead(NamedTuple):
 class Shortlist(NamedTuple):
     leads: list[Lead]
     words: list[Word]
-    passages: int  # in the history
+    passages: int  # in the history, with the prior for a small one
     in_context: float  # how well what Claude can see matches, against the best of the rest
-
-
-class _Postings(NamedTuple):
-    word: Word
-    rows: list[int]
-    by_session: Counter[int]
-    session_weight: float
 
 
 class _Weights(dict[int, float]):
     """The weight of each set of words, added up when it is first asked for."""
 
-    def __init__(self, words: Sequence[Word]) -> None:
+    def __init__(self, words: Sequence[Occurrences]) -> None:
         super().__init__({0: 0.0} | {1 << bit: word.weight for bit, word in enumerate(words)})
 
     def __missing__(self, mask: int) -> float:
@@ -103,131 +85,114 @@ class _Weights(dict[int, float]):
         return weight
 
 
+class _Rows:
+    """The rows in scope that hold any of the words."""
+
+    def __init__(self, words: Sequence[Occurrences], scope: Scope) -> None:
+        self._scope = scope
+        self._first_seen = {
+            first >> SESSION_SHIFT: first
+            for session, number in scope.in_context.items()
+            for first in [row_id(scope.project or 0, session, number)]
+        }
+        self.weights = _Weights(words)
+        self.held: dict[int, int] = {}
+        self.seen: dict[int, int] = {}  # the same, for what is in Claude's context
+        for bit, word in enumerate(words):
+            self._add(bit, word.rows)
+
+    def _add(self, bit: int, rows: list[int]) -> None:
+        if (wanted := self._scope.sessions) is not None:
+            rows = [row for row in rows if session_of(row >> SESSION_SHIFT) in wanted]
+        rows = sorted(rows)
+        for key, first in self._first_seen.items():
+            seen = slice(bisect_left(rows, first), bisect_left(rows, rows_of(key).stop))
+            _mark(self.seen, rows[seen], 1 << bit)
+            del rows[seen]
+        _mark(self.held, rows, 1 << bit)
+
+    def heaviest(self, held: dict[int, int]) -> float:
+        return max(map(self.weights.__getitem__, set(held.values())), default=0)
+
+    def best(self, count: int) -> list[int]:
+        """By their own words alone."""
+        weights, faintest = self.weights, _FAINTEST * self.heaviest(self.held)
+        scores = {
+            row: weight * (row & LAST_PRIOR)
+            for row, mask in self.held.items()
+            if (weight := weights[mask]) >= faintest
+        }
+        if favoured := self._scope.favoured:
+            for row in scores:
+                scores[row] *= favoured.get(session_of(row >> SESSION_SHIFT), 1)
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
+
+    def leads(self, rows: Iterable[int], session_scores: dict[int, float]) -> list[Lead]:
+        held, in_order, leads = self.held, sorted(self.held), []
+        for row in rows:
+            start = (row >> PRIOR_BITS) - _NEIGHBOURS << PRIOR_BITS
+            stop = (row >> PRIOR_BITS) + _NEIGHBOURS + 1 << PRIOR_BITS
+            near = 0
+            for neighbour in in_order[bisect_left(in_order, start) : bisect_left(in_order, stop)]:
+                near |= held[neighbour]
+            near &= ~held[row]
+            place, whole = place_of(row), session_scores[row >> SESSION_SHIFT]
+            weight = self.weights[held[row]] + CONTEXT_WEIGHT * self.weights[near] + whole
+            factor = (row & LAST_PRIOR) * PRIOR_STEP * self._scope.favoured.get(place[0], 1)
+            leads.append(Lead(weight * factor, place, held[row], near, whole))
+        return sorted(leads, reverse=True)
+
+
 def shortlist(
     store: Store, table: Table, wanted: Sequence[Wanted], scope: Scope, effort: Effort
 ) -> Shortlist:
     size, limit = size_of(store, scope.project), effort.index_rows // len(wanted)
-    postings = [_postings(store, table, word, scope.project, size, limit) for word in wanted]
-    words = [each.word for each in postings]
-    weights = _Weights(words)
-    held = _held(postings)
-    seen = [held.pop(row) for row in _rows_in_context(held, scope.in_context)]
-    scores = _row_scores(held, weights, scope)
-    wider = sorted(scores, key=scores.__getitem__, reverse=True)[: _WIDER * effort.passages]
-
-    sessions = _session_facts(store, {row >> SESSION_SHIFT & LAST_SESSION for row in wider})
-    wholes = _session_scores(postings, {id: count for id, (count, _) in sessions.items()}, size)
-    by_number = {row >> PRIOR_BITS: mask for row, mask in held.items()}
-    leads = []
-    for row in wider:
-        place, number, near = place_of(row), row >> PRIOR_BITS, 0
-        if place[0] not in wholes:
-            continue
-        for step in _NEIGHBOURS:
-            near |= by_number.get(number + step, 0)
-        near &= ~held[row]
-        context = CONTEXT_WEIGHT * weights[near] + wholes[place[0]]
-        score = scores[row] + context * (row & LAST_PRIOR) * PRIOR_STEP * scope.favoured.get(
-            place[0], 1
-        )
-        leads.append(Lead(score, place, held[row], near, wholes[place[0]]))
-    leads.sort(reverse=True)
-
-    best_elsewhere = max([weights[held[row]] for row in wider], default=0)
-    best_seen = max(map(weights.__getitem__, seen), default=0)
+    words = [Occurrences(store, table, word, size, limit) for word in wanted]
+    rows = _Rows(words, scope)
+    wider = rows.best(_WIDER * effort.passages)
+    keys = list(dict.fromkeys(row >> SESSION_SHIFT for row in wider))
+    lengths, times = _lengths_and_times(store, keys)
+    wider = [row for row in wider if row >> SESSION_SHIFT in lengths]  # unless just forgotten
+    leads = rows.leads(wider, _session_scores(words, lengths, size))
     return Shortlist(
-        leads[: effort.passages] + _newest(leads[effort.passages :], leads, sessions),
-        words,
-        size.passages + _PRIOR_PASSAGES,
-        best_seen / (best_elsewhere or 1),
+        leads[: effort.passages] + _newest(leads, effort.passages, times),
+        [Word(word.weight, bool(word.rows), word.is_complete) for word in words],
+        size.passages + PRIOR_PASSAGES,
+        rows.heaviest(rows.seen) / (rows.heaviest(rows.held) or 1),
     )
 
 
-def _postings(
-    store: Store,
-    table: Table,
-    wanted: Wanted,
-    project: int | None,
-    size: Size,
-    limit: int,
-) -> _Postings:
-    rows = rows_holding(store, table, wanted.forms, project, limit)
-    by_session = Counter([row >> SESSION_SHIFT & LAST_SESSION for row in rows])
-    share = 1.0  # of the history that the rows cover
-    if len(rows) == limit:
-        newer = max(0, size.last_id - min(by_session))
-        share = min(1, (newer + 1) / (size.last_id - size.first_id + 1))
-    rarity = _rarity(len(rows) / share, size.passages + _PRIOR_PASSAGES)
-    return _Postings(
-        Word(wanted.importance * min(_RAREST, rarity), bool(rows), len(rows) < limit),
-        rows,
-        by_session,
-        wanted.importance * _rarity(len(by_session) / share, size.sessions + _PRIOR_SESSIONS),
-    )
+def _mark(held: dict[int, int], rows: list[int], mask: int) -> None:
+    for row in rows:
+        held[row] = held.get(row, 0) | mask
 
 
-def _held(postings: Sequence[_Postings]) -> dict[int, int]:
-    held: dict[int, int] = {}
-    for bit, each in enumerate(postings):
-        mask = 1 << bit
-        for row in each.rows:
-            held[row] = held.get(row, 0) | mask
-    return held
-
-
-def _rows_in_context(rows: Iterable[int], in_context: Mapping[int, int]) -> list[int]:
-    theirs = (
-        [row for row in rows if row >> SESSION_SHIFT & LAST_SESSION in in_context]
-        if in_context
-        else []
-    )
-    places = zip(theirs, map(place_of, theirs), strict=True)
-    return [row for row, (session, number) in places if number >= in_context[session]]
-
-
-def _row_scores(held: dict[int, int], weights: _Weights, scope: Scope) -> dict[int, float]:
-    scores = {row: weights[mask] * (row & LAST_PRIOR) * PRIOR_STEP for row, mask in held.items()}
-    if scope.sessions is None and not scope.favoured:
-        return scores
-    return {
-        row: score * scope.favoured.get(session, 1)
-        for row, score in scores.items()
-        for session in [row >> SESSION_SHIFT & LAST_SESSION]
-        if scope.sessions is None or session in scope.sessions
-    }
-
-
-def _session_facts(store: Store, ids: Collection[int]) -> dict[int, tuple[int, float]]:
+def _lengths_and_times(store: Store, keys: list[int]) -> tuple[dict[int, int], dict[int, float]]:
+    """Passages by a session's key, and its last activity by its id."""
     rows = store.execute(
-        "SELECT s.id, passages, updated FROM json_each(?) CROSS JOIN sessions s ON s.id = value"
-        " CROSS JOIN indexed_sessions ON session = s.id",
-        (json.dumps(list(ids)),),
-    )
-    return {id: (passages, updated) for id, passages, updated in rows}
+        "SELECT key, s.id, passages, updated FROM json_each(?) CROSS JOIN sessions s"
+        " ON s.id = value CROSS JOIN indexed_sessions ON session = s.id",
+        (json.dumps([session_of(key) for key in keys]),),
+    ).fetchall()
+    return {keys[n]: length for n, _, length, _ in rows}, {id: time for _, id, _, time in rows}
 
 
 def _session_scores(
-    postings: Sequence[_Postings], lengths: dict[int, int], size: Size
+    words: Sequence[Occurrences], lengths: dict[int, int], size: Size
 ) -> dict[int, float]:
     """BM25, with a session as the document and its passages as the unit of length."""
     slope = _SESSION_LENGTH_BIAS * size.sessions / max(1, size.passages)
-    damping = {id: SATURATION * (1 - _SESSION_LENGTH_BIAS + slope * n) for id, n in lengths.items()}
+    damping = {k: SATURATION * (1 - _SESSION_LENGTH_BIAS + slope * n) for k, n in lengths.items()}
     scores = dict.fromkeys(lengths, 0.0)
-    for _, _, counts, weight in postings:
-        weight *= _SESSION_WEIGHT * (SATURATION + 1)
-        for id in counts.keys() & scores.keys():
-            scores[id] += weight * counts[id] / (counts[id] + damping[id])
+    for word in words:
+        weight, counts = _SESSION_WEIGHT * word.session_weight * (SATURATION + 1), word.by_session
+        for key in counts.keys() & scores.keys():
+            scores[key] += weight * counts[key] / (counts[key] + damping[key])
     return scores
 
 
-def _newest(
-    left: list[Lead], leads: list[Lead], sessions: dict[int, tuple[int, float]]
-) -> list[Lead]:
+def _newest(leads: list[Lead], listed: int, times: dict[int, float]) -> list[Lead]:
     """The newest sessions' best of the leads left out, so repeats cannot crowd out a reversal."""
-    best = {lead.place[0]: lead for lead in reversed(left) if lead.score >= leads[0].score / 3}
-    newest = sorted(best, key=lambda id: sessions[id][1], reverse=True)
-    return [best[id] for id in newest[:_NEWEST_SESSIONS]]
-
-
-def _rarity(holders: float, total: int) -> float:
-    return log(1 + (max(0, total - holders) + 0.5) / (holders + 0.5))
+    left = [lead for lead in leads[listed:] if lead.score >= leads[0].score / 3]
+    best = {lead.place[0]: lead for lead in reversed(left)}
+    return [best[id] for id in sorted(best, key=times.__getitem__, reverse=True)[:_NEWEST_SESSIONS]]

@@ -14,13 +14,15 @@ _SECOND_HAND = 0.8
 _NARRATION = 0.7
 _MACHINE = 0.6
 _PASTE_OFFSET = 600
+_MOST_MARKS, _MARK_SHARE = 5, 0.02
 
 _REASONS = (
     *("because", "root cause", "the cause", "caused", "the reason", "so that", "instead"),
     *("the issue", "the problem", "the bug", "the fix", "decided", "settled"),
     *("never", "always", "must", "should", "don't", "do not"),
 )
-_ANNOUNCEMENTS = ("let me ", "now let me ", "i'll ", "now i'll ", "let's ", "now let's ", "i will ")
+_OPENERS = ("i'll ", "i will ", "let's ", "now let", "now update", "now add", "now run")
+_INTENTS = ("let me ", "now i'll ", "now i need ")
 
 
 def worth(kind: Kind, span: Span, text: str) -> float:
@@ -29,12 +31,12 @@ def worth(kind: Kind, span: Span, text: str) -> float:
         return _MACHINE
     lowered, factor = text.lower(), 1.0
     if kind in ("prompt", "answer"):
-        factor = _BY_USER if span.start < _PASTE_OFFSET else _SECOND_HAND
+        factor = _SECOND_HAND if span.start > _PASTE_OFFSET or _looks_pasted(text) else _BY_USER
     elif kind == "report":
         factor = _SECOND_HAND
     elif is_narration(kind, span.start, text):
         factor = _NARRATION
-    if any(map(lowered.__contains__, _REASONS)):
+    if _has_any(lowered, _REASONS):
         factor *= _REASON
     return factor * (_OPENING if span.start == 0 else 1)
 
@@ -47,5 +49,17 @@ def brevity(text: str) -> float:
 
 def is_narration(kind: Kind, offset: int, text: str) -> bool:
     """Does it only announce what Claude is about to do?"""
-    is_opening = kind == "reply" and offset == 0
-    return is_opening and (text.endswith(":") or text[:20].lower().startswith(_ANNOUNCEMENTS))
+    if kind != "reply" or offset > 0:
+        return False
+    lowered = text.lower()
+    announces = lowered.endswith(":") or lowered.startswith(_OPENERS) or _has_any(lowered, _INTENTS)
+    return announces and not _has_any(lowered, _REASONS)
+
+
+def _looks_pasted(text: str) -> bool:
+    """Logs and code are full of marks that sentences have few of."""
+    return sum(map(text.count, ":=/_()[]{}")) > _MOST_MARKS + len(text) * _MARK_SHARE
+
+
+def _has_any(text: str, cues: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, cues))

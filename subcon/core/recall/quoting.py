@@ -1,5 +1,6 @@
 """A session's passages as lines to read."""
 
+import re
 from collections.abc import Iterable
 
 from subcon.store.passages import Passage
@@ -19,15 +20,30 @@ def lines_of(passages: Iterable[Passage]) -> list[str]:
     lines: list[str] = []
     last = None
     for passage in sorted(passages, key=lambda passage: passage.number):
-        text = " ".join(
-            passage.text.replace("**", "").split() if not passage.is_code else passage.text.split()
-        )
+        text = plain(passage)
         if last and last.message == passage.message:
             lines[-1] += f" {text}" if passage.number == last.number + 1 else f" … {text}"
         else:
             lines.append(f"{_label(passage)}{text}")
         last = passage
     return lines
+
+
+def plain(passage: Passage) -> str:
+    """On one line, without the marks that only lay it out."""
+    if passage.is_code:
+        return " ".join(passage.text.split())
+    lines = [line for line in passage.text.splitlines() if line.strip("|-: ")]
+    lines = [
+        f"{line.lstrip('# ').rstrip(':')}:" if line.startswith("##") else line for line in lines
+    ]
+    text = " ".join(" ".join(lines).split())
+    # Stars around words only: `**kwargs` and `src/**` are not emphasis.
+    return (
+        re.sub(r"(?<![\w*/])\*\*(?=\S)([^*]+)(?<=\S)\*\*(?![\w*/])", r"\1", text)
+        if "**" in text
+        else text
+    )
 
 
 def _label(passage: Passage) -> str:

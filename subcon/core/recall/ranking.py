@@ -5,16 +5,17 @@ terms that they hold, less for those in their context (their neighbours, their h
 above them and the session's title), and more for terms that stand together as in the query.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from subcon.core.recall.query import Term
 from subcon.store import passages, sessions
 from subcon.store.database import Store
+from subcon.store.occurrences import Wanted
 from subcon.store.passages import Passage
 from subcon.store.sessions import Session
-from subcon.store.shortlist import CONTEXT_WEIGHT, Effort, Lead, Scope, Wanted, Word, shortlist
+from subcon.store.shortlist import CONTEXT_WEIGHT, Effort, Lead, Scope, Word, shortlist
 from subcon.store.words import folded
 from subcon.store.worth import brevity
 
@@ -35,13 +36,18 @@ class Match(NamedTuple):
 class Ranking(NamedTuple):
     matches: list[Match]  # best first
     weights: dict[str, float]  # by word
+    specific: frozenset[str]  # the words that are neither slight nor ordinary
     unknown: list[str]  # words that no passage holds
     passages: int  # in the history
     in_context: float  # how well what Claude can see matches, against the best of the rest
 
-    def weight_of(self, held: frozenset[str], near: frozenset[str] = frozenset()) -> float:
-        weight = self.weights.__getitem__
-        return sum(map(weight, held)) + CONTEXT_WEIGHT * sum(map(weight, near))
+    def weight_of(self, words: Iterable[str]) -> float:
+        return sum(map(self.weights.__getitem__, words))
+
+    def coverage(self, match: Match) -> float:
+        """The part of the query's weight that a passage and its context hold."""
+        found = self.weight_of(match.held) + CONTEXT_WEIGHT * self.weight_of(match.near)
+        return found / self.weight_of(self.weights)
 
 
 def rank(store: Store, terms: Sequence[Term], scope: Scope, effort: Effort) -> Ranking:
@@ -57,6 +63,7 @@ def rank(store: Store, terms: Sequence[Term], scope: Scope, effort: Effort) -> R
     return Ranking(
         sorted(matches, key=lambda match: (match.score, match.passage.time), reverse=True),
         {term.word: word.weight for term, word in words},
+        frozenset(term.word for term in terms if term.is_topic and not term.is_ordinary),
         [term.word for term, word in words if not word.is_known],
         found.passages,
         found.in_context,

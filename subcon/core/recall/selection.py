@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from subcon.core.recall.common_words import is_small_talk
-from subcon.core.recall.outcome import is_change, outcome
+from subcon.core.recall.outcome import is_reversal, is_second_thought, outcome, sounds_like_a_change
 from subcon.core.recall.ranking import Match, Ranking
 from subcon.store.database import Store
 from subcon.store.passages import Address, Passage
@@ -14,11 +14,13 @@ from subcon.values import PROSE
 
 _MOST_SESSIONS = 3
 # Scores add up like the logarithms of odds, so it is the difference that says how close two are.
-_CLOSE_BEHIND = 5.0
+_CLOSE_BEHIND = 7.0
 _WEAKEST = 0.5  # of the best score
+_FEWEST_WORDS = 0.4  # of the weight that the best holds; with less it only rides on its context
+_WEAKEST_REVERSAL = 0.3  # which seldom restates in full what it reverses
 _SAME_WORDS = 0.7
 _SAME_POINT = 0.6
-_SHORT = 120  # characters; a longer passage says something, however it starts
+_SHORT = 120  # characters: a remark, and not yet an explanation or a paste
 
 
 class Quote(NamedTuple):
@@ -34,19 +36,22 @@ def select(store: Store, ranking: Ranking) -> list[Quote]:
     best = matches[0]
     quotable = [match for match in matches if _is_quotable(match.passage)]
     quotes = [Quote(best.passage, best.session)]
-    later = [match for match in quotable if _is_later_word(match, best, ranking)]
-    if revision := _last(match for match in later if match.session != best.session):
+    later = [match for match in quotable if _is_later_on_the_point(match, best, ranking)]
+    later.sort(key=_when, reverse=True)
+    if revision := next((match for match in later if _revises(match, best, ranking)), None):
         quotes.append(Quote(revision.passage, revision.session, best.session))
-    quotes += [Quote(passage, best.session) for passage in outcome(store, best.passage)]
-    if last_word := _last(match for match in later if match.session == best.session):
-        quotes.append(Quote(last_word.passage, best.session))
+    own = (match.passage for match in later if match.session == best.session)
+    last_word = [passage for passage in own if is_second_thought(passage.text)][:1]
+    quotes += [Quote(p, best.session) for p in (*outcome(store, best.passage), *last_word)]
 
     close = [match.session for match in quotable if match.score >= best.score - _CLOSE_BEHIND]
     cited = list(dict.fromkeys([*(quote.session for quote in quotes), *close]))[:_MOST_SESSIONS]
     quotes += [
         Quote(match.passage, match.session)
         for match in quotable
-        if match.session in cited and match.score >= _WEAKEST * best.score
+        if match.session in cited
+        and match.score >= _WEAKEST * best.score
+        and ranking.weight_of(match.held) >= _FEWEST_WORDS * ranking.weight_of(best.held)
     ]
     distinct: dict[Address, Quote] = {}
     for quote in quotes:
@@ -64,13 +69,10 @@ def pointers(ranking: Ranking) -> list[Quote]:
 
 
 def _is_quotable(passage: Passage) -> bool:
-    if passage.is_code or passage.kind not in PROSE:
+    kind, offset, text = passage.kind, passage.offset, passage.text
+    if passage.is_code or kind not in PROSE or is_narration(kind, offset, text):
         return False
-    if len(passage.text) > _SHORT or passage.kind == "answer":
-        return True
-    return not (
-        is_narration(passage.kind, passage.offset, passage.text) or is_small_talk(passage.text)
-    )
+    return len(text) > _SHORT or kind == "answer" or not is_small_talk(text)
 
 
 def _without_repeats(matches: Iterable[Match]) -> list[Match]:
@@ -92,16 +94,24 @@ def _are_alike(words: set[str], others: set[str]) -> bool:
     return len(words & others) >= _SAME_WORDS * len(words | others)
 
 
-def _is_later_word(match: Match, best: Match, ranking: Ranking) -> bool:
-    """Was it said later about the same thing, by the user or as a change?"""
-    shared = match.held & best.held
-    return (
-        (match.passage.time, match.passage.number) > (best.passage.time, best.passage.number)
-        and len(shared) >= 2
-        and ranking.weight_of(shared) >= _SAME_POINT * ranking.weight_of(best.held)
-        and (match.passage.kind in ("prompt", "answer") or is_change(match.passage.text))
-    )
+def _is_later_on_the_point(match: Match, best: Match, ranking: Ranking) -> bool:
+    words = (match.held | match.near) & ranking.specific
+    return _when(match) > _when(best) and len(words & best.held) >= 2 and bool(words & match.held)
 
 
-def _last(matches: Iterable[Match]) -> Match | None:
-    return max(matches, key=lambda match: (match.passage.time, match.passage.number), default=None)
+def _revises(match: Match, best: Match, ranking: Ranking) -> bool:
+    """Sharing words with the best match is not enough for another session to overrule it."""
+    passage, is_users = match.passage, match.passage.kind in ("prompt", "answer")
+    if match.session == best.session or "?" in passage.text:
+        return False
+    if is_reversal(passage.text if is_users else passage.request):
+        return match.score >= _WEAKEST_REVERSAL * best.score
+    if not is_users or passage.offset or len(passage.text) > _SHORT:
+        return False
+    # The cues are English. In any language, the user may just have said it again, differently.
+    share = ranking.weight_of(match.held) / ranking.weight_of(ranking.weights)
+    return share >= (_SAME_POINT / 2 if sounds_like_a_change(passage.text) else _SAME_POINT)
+
+
+def _when(match: Match) -> tuple[float, int]:
+    return match.passage.time, match.passage.number

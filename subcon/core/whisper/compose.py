@@ -6,9 +6,7 @@ from typing import NamedTuple
 from subcon.agent_ref import AgentRef
 from subcon.clients.base import Client, HookEvent
 from subcon.core.projects import Project
-from subcon.core.recall.for_prompt import Moment, recall
 from subcon.core.sessions.state_file import read_state
-from subcon.core.whisper.briefing import briefing
 from subcon.core.whisper.post import KEPT_SECONDS
 from subcon.core.whisper.recollection import Recollection, recollection
 from subcon.home import Home
@@ -63,9 +61,14 @@ class Draft:
         self._is_compacted = event.point == "compacted"  # which drops what hooks had injected
         self.briefing = ""
         self._recalled = Recollection()
+        # A hook loads only the one of these that it needs.
         if event.point in ("start", "compacted") and settings.briefing:
+            from subcon.core.whisper.briefing import briefing
+
             self.briefing = briefing(store, project, event.session, state)
         if event.point == "prompt" and settings.recall:
+            from subcon.core.recall.for_prompt import Moment, recall
+
             self._recalled = recollection(
                 recall(store, Moment(project, event.session, event.prompt))
             )

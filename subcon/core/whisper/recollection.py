@@ -1,21 +1,27 @@
 """What was recalled, as the element that Claude reads."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from subcon.core.recall.for_prompt import Recalled
-from subcon.core.recall.quoting import lines_of
+from subcon.core.recall.quoting import lines_of, plain
 from subcon.core.recall.references import reference
-from subcon.core.recall.selection import Quote
 from subcon.invocation import program
 from subcon.markup import escape, one_line, quote
 from subcon.store.passages import Address
 from subcon.store.pins import Pin
+from subcon.values import PROSE
+
+if TYPE_CHECKING:  # only a prompt's hook pays for loading the ranking
+    from subcon.core.recall.for_prompt import Recalled
+    from subcon.core.recall.selection import Quote
 
 CHARACTERS = 1900  # with the line that frames a hook's output, under 2,000
 _PINNED_CHARACTERS = 1400
 _TITLE_CHARACTERS = 80
+_GLIMPSE_CHARACTERS = 160
 _SHORT_ID = 8
 
 
@@ -82,8 +88,11 @@ def _excerpt(quotes: Sequence[Quote]) -> str:
 
 
 def _pointer(quotes: Sequence[Quote]) -> str:
-    title = one_line(quotes[0].session.title, 2 * _TITLE_CHARACTERS)
-    return f"<pointer {_attributes(quotes[0])}>{escape(title)}</pointer>\n"
+    passage, session, _ = quotes[0]
+    line = one_line(session.title, _TITLE_CHARACTERS)
+    if passage.kind in PROSE and line.rstrip("…") not in (text := plain(passage)):
+        line += f" — {one_line(text, _GLIMPSE_CHARACTERS)}"
+    return f"<pointer {_attributes(quotes[0])}>{escape(line)}</pointer>\n"
 
 
 def _attributes(item: Quote) -> str:

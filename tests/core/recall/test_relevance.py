@@ -102,7 +102,7 @@ def test_a_match_with_nothing_to_quote_is_pointed_to_once(user):
     ("prompt", "reason"),
     [
         ("yes, go on", "only steers"),
-        ("paint the zebra", "no session of this project has its words"),
+        ("paint the zebra", "no earlier session of this project has its words"),
         ("move the gateway logs to kafka and clickhouse", "kafka, clickhouse"),
     ],
 )

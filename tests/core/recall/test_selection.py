@@ -39,13 +39,22 @@ def test_a_repeated_rule_is_said_once_after_its_reversal(user):
     assert rule.text.count("Reminder") == 1
 
 
-def test_many_repeats_neither_silence_a_rule_nor_hide_its_reversal(user):
+@pytest.mark.parametrize(
+    "change",
+    [
+        "Deploy staging without helm from now on",
+        "We have switched staging from helm to kustomize.",
+        "Stop using helm for staging, plain manifests are easier for the new people to read.",
+        "Staging: kein helm mehr, deploy mit kustomize",
+    ],
+)
+def test_many_repeats_neither_silence_a_rule_nor_hide_its_reversal(user, change):
     for _ in range(60):
         user.past_session("Deploy staging with helm charts", "Will do.", date="2026-01-05")
     prompt = "how do we deploy staging with helm charts?"
     assert len(excerpts(told(user, prompt))) == 1
 
-    reversal = user.past_session("Deploy staging without helm from now on", date="2026-02-01")
+    reversal = user.past_session(change, date="2026-02-01")
     assert excerpts(told(user, prompt))[0].get("session") == reversal.name
 
 
@@ -76,7 +85,7 @@ def test_passages_are_whole_and_narration_and_long_code_are_left_out(user):
     session = user.past_session("Speed up the gallery", "Let me see how thumbnails are cached:")
     session.write("assistant", f"{'Other matters come first. ' * 40}\n\n## Why\n{reason}\n{code}")
     (excerpt,) = excerpts(told(user, "why are thumbnails cached for a week?"))
-    assert excerpt.text == f"\nAbout: Speed up the gallery\nClaude: ## Why {reason}\n"
+    assert excerpt.text == f"\nAbout: Speed up the gallery\nClaude: Why: {reason}\n"
 
 
 def test_a_passage_is_found_by_the_request_above_it(user):
