@@ -1,9 +1,10 @@
 """The servers that the soak runs against, each failing in its own ways."""
 
 from collections import Counter
+from itertools import pairwise
 
 from tests.rig.app_server import TOKEN, AppServer
-from tests.support.app_peer import AppPeer
+from tests.support.app_peer import AppPeer, texts_of
 from tests.support.fake_letta import FakeLetta, Fault
 from tests.support.peer import Peer, script, transcript_in
 
@@ -16,7 +17,8 @@ _HTTP_FAULTS = (
     Fault(502, after=True),
     Fault(after=True),
 )
-_MODEL_FAULTS = ({"status": 500}, {"status": 429}, {"cut": True, "say": "half"}, {"sleep": 1})
+_HALF = "half"
+_MODEL_FAULTS = ({"status": 500}, {"status": 429}, {"cut": True, "say": _HALF}, {"sleep": 1})
 
 
 class FaultyFake:
@@ -85,21 +87,25 @@ class FaultyAppServer:
         return 20  # each session's last turn may still hold a fault
 
     def held(self, agent):
-        """Without the copies that the server makes, under the same id, when it reruns a turn."""
-        stored = [
-            (message.get("otid"), part["text"])
-            for conversation in self._peer.conversations(agent)
-            for message in self._peer.messages(conversation, "user_message")
-            for part in message["content"]
-            if transcript_in([part["text"]])
-        ]
-        self._tally["batches"] += len(set(stored))
-        self._tally["further copies made by the server"] += len(stored) - len(set(stored))
-        return [text for _, text in transcript_in(part for _, part in dict.fromkeys(stored))]
+        """Without the copies that the server makes when it runs a turn again.
+
+        After a restart a copy has the same id. After a cut stream it follows the half reply.
+        """
+        batches = {}
+        for conversation in self._peer.conversations(agent):
+            messages = self._peer.messages(conversation, "user_message", "assistant_message")
+            for before, message in pairwise([{"content": []}, *messages]):
+                if transcript := transcript_in(texts_of(message)):
+                    if message.get("otid") in batches or texts_of(before) == [_HALF]:
+                        self._tally["copies made by the server"] += 1
+                    else:
+                        batches[message.get("otid")] = transcript
+        self._tally["batches"] += len(batches)
+        return [text for transcript in batches.values() for _, text in transcript]
 
     def said(self):
         replies = {
-            "".join(part["text"] for part in message["content"])
+            "".join(texts_of(message))
             for agent in self.agents
             for conversation in self._peer.conversations(agent)
             for message in self._peer.messages(conversation, "assistant_message")

@@ -35,6 +35,16 @@ def test_the_url_may_end_in_a_slash_or_v1(user, fake, ending):
     assert user.json("agents", "models", env={"LETTA_BASE_URL": fake.url + ending})
 
 
+def test_an_app_server_is_chosen_by_its_url_and_turns_wait_while_it_is_down(user):
+    agent = new_id("agent-local")
+    user.env |= {"LETTA_BASE_URL": "ws://127.0.0.1:9/ws", "LETTA_AGENT_ID": agent}
+    user.session().turn("one")
+
+    status = user.status()
+    assert (status["agent"], status["server"], status["pending"]) == (agent, "ws://127.0.0.1:9", 2)
+    assert "Cannot reach ws://127.0.0.1:9" in str(status["problems"])
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "hint"),
     [

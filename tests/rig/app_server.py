@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from tests.rig.servers import rig_folder
 from tests.support.user import wait_until
 
@@ -18,7 +20,8 @@ class AppServer:
 
     def __init__(self, folder):
         # It looks for local models on well-known ports, which must not be anyone's.
-        assert [name for _, name in socket.if_nameindex()] == ["lo"], "run it by tests/rig/run-live"
+        links = [name for name, link in psutil.net_if_stats().items() if link.isup]
+        assert links == ["lo"], "run it in a network namespace, as tests/rig/run-live does"
         self.folder = Path(folder)
         self._port, model_port = _free_ports(2)
         self.url = f"ws://127.0.0.1:{self._port}"

@@ -7,6 +7,10 @@ from websockets.sync.client import connect
 from tests.support.peer import Observer, as_blocks
 
 
+def texts_of(message):
+    return [part["text"] for part in message["content"]]
+
+
 class AppPeer(Observer):
     provider = "openai-compatible"
     tool_prefix = "subcon_"
@@ -56,14 +60,14 @@ class AppPeer(Observer):
     def is_running(self, conversation):
         return self.documents_in(conversation)  # a message is stored just before the model is asked
 
-    def messages(self, conversation, kind):
+    def messages(self, conversation, *kinds):
         query = {"order": "asc", "limit": 10_000}
         listed = self.ask("conversation_messages_list", conversation_id=conversation, query=query)
-        return [message for message in listed["messages"] if message["message_type"] == kind]
+        return [message for message in listed["messages"] if message["message_type"] in kinds]
 
     def documents_in(self, conversation):
         messages = self.messages(conversation, "user_message")
-        parts = (part["text"] for message in messages for part in message["content"])
+        parts = (text for message in messages for text in texts_of(message))
         return [part for part in parts if not part.startswith("<system-reminder>")]
 
     def results_in(self, conversation):

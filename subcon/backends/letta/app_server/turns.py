@@ -51,7 +51,7 @@ class TurnRunner:
         except MissingError:
             return None
         history = self._conversations.history(self._conversation)
-        # The server stores a message again each time that it runs its turn again.
+        # A restarted server stores the message again, under the same id.
         copies = [at for at, message in enumerate(history) if message.otid == self._turn.otid]
         if copies and rerun and rerun.is_finished:
             return Outcome(_replies(history[copies[-1] :]), rerun.tokens)
