@@ -42,12 +42,6 @@ class _Login(Struct, rename="camel"):
 
     logged_in: bool = True
     auth_method: str = ""
-    api_key_source: str | None = None
-
-    @property
-    def bills_a_key(self) -> bool:
-        is_forced = self.api_key_source in ("ANTHROPIC_API_KEY", "apiKeyHelper")
-        return is_forced or self.auth_method.startswith("api_key")
 
 
 class Program:
@@ -92,7 +86,7 @@ class Program:
             login = msgspec.json.decode(answer.output, type=_Login)
         except ValueError:
             return guard
-        if login.bills_a_key:  # a Console login, or a key in managed settings
+        if login.auth_method.startswith("api_key"):  # a Console login, or a key in managed settings
             raise _for_all(
                 "`claude` would bill an API key and not a plan. Run `claude` and log in to your"
                 f" plan, or allow the key with {_ALLOW_KEY}."
