@@ -74,7 +74,7 @@ def read_json_object(path: Path) -> dict[str, object]:
     try:
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
-        for link in (path, path.parent):
+        for link in (path, *path.parents):
             if os.path.islink(link) and not link.exists():
                 raise SubconError(f"{link} links to something that is gone. Repair it.") from None
         return {}

@@ -31,8 +31,8 @@ def shared_folder(checkout: Path) -> Path | None:
     own = git_folder(checkout)
     try:
         return Path(os.path.realpath(own / _text(own / "commondir")))
-    except OSError:
-        return None
+    except OSError:  # if the repository has moved, its worktrees still point to where it was
+        return own.parent.parent if own.parent.name == "worktrees" and not own.exists() else None
 
 
 def branch_of(folder: Path) -> str:

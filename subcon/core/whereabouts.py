@@ -23,22 +23,41 @@ def find_project(home: Home, folder: Path, branch: str = "") -> Project:
 
     `branch` is that of a past session, and may show whose worktree a vanished folder was.
     """
+    project = _identify(home, folder, branch)
+    return project._replace(aliases=(*project.aliases, *_former_paths(home, folder)))
+
+
+def _identify(home: Home, folder: Path, branch: str) -> Project:
     root = project_of(folder)
     if joined := joined_to(home, root):
         return Project(str(folder), joined, (root,))
     if not os.path.isdir(root):
-        return _of_vanished(home, folder, branch)
+        return Project(str(folder), root) if folder.is_dir() else _of_vanished(home, folder, branch)
     shared = git.git_folder(Path(root))
     aliases = [str(shared)] if shared.parent == Path(root) and shared.name != ".git" else []
+    left = _places_left(home, root)
+    if len(left) == 1 and not os.path.exists(Path(left[0], ".git")):
+        return Project(str(folder), left[0], (root, *aliases))
+    return Project(str(folder), root, (*aliases, *left))
+
+
+def _places_left(home: Home, root: str) -> list[str]:
+    """Where a clone that is new here was before. Where it still is, this is a copy of it."""
     fingerprint = git.fingerprint_of(Path(root))
     seen = _seen(home, fingerprint) if fingerprint else []
-    if root not in seen:
-        # Where the same clone is still to be found, this is a copy of it.
-        left = [former for former in seen if git.fingerprint_of(Path(former)) != fingerprint]
-        if len(left) == 1 and not os.path.exists(Path(left[0], ".git")):
-            return Project(str(folder), left[0], (root, *aliases))
-        aliases += left
-    return Project(str(folder), root, tuple(aliases))
+    if root in seen:
+        return []
+    return [former for former in seen if git.fingerprint_of(Path(former)) != fingerprint]
+
+
+def _former_paths(home: Home, folder: Path) -> list[str]:
+    """What a folder was called before a repository around it moved. It may be excluded so."""
+    real = Path(os.path.realpath(folder))
+    moves = [(old, str(move["to"])) for old, move in _moves(home).items() if not move["for_good"]]
+    for top in map(str, real.parents):
+        if os.path.exists(os.path.join(top, ".git")):
+            moves += [(old, top) for old in _places_left(home, top)]
+    return [str(old / real.relative_to(new)) for old, new in moves if Path(new) in real.parents]
 
 
 def moved_to(home: Home, project: Project) -> str | None:
@@ -56,16 +75,14 @@ def remember(home: Home, project: Project) -> None:
             write_json(_record(home, str(fingerprint)), {"roots": [*seen, project.root]})
 
 
-def record_move(home: Home, old: str, new: str) -> None:
-    """From now on `old` stands for `new`: for good if it still exists, or else while it is gone."""
+def record_move(home: Home, old: str, new: str, *, for_good: bool) -> None:
+    """From now on `old` stands for `new`: for good, or else while there is no such folder."""
     moves = {
         former: move | {"to": new} if move["to"] == old else move
         for former, move in _moves(home).items()
         if former != new
     }
-    write_json(
-        _moves_file(home), moves | {old: {"to": new, "for_good": os.path.exists(Path(old, ".git"))}}
-    )
+    write_json(_moves_file(home), moves | {old: {"to": new, "for_good": for_good}})
     _drop_root(home, old)
     remember(home, Project(new, new))
 
@@ -85,30 +102,42 @@ def known_roots(home: Home) -> set[str]:
 @cache
 def _of_vanished(home: Home, folder: Path, branch: str) -> Project:
     """It was a repository's worktree if git still lists it, or if its name and branch say so."""
-    siblings = {
-        str(dot_git.parent) for dot_git in Path(os.path.realpath(folder.parent)).glob("*/.git")
-    }
-    siblings = {project_of(Path(sibling)) for sibling in siblings}
+    known = known_roots(home)
+    for top in map(str, (folder, *folder.parents)):
+        if top in known and not os.path.isdir(top):
+            return Project(str(folder), top)  # it was a repository itself
+    beside = Path(os.path.realpath(folder.parent)).glob("*/.git")
+    siblings = {project_of(dot_git.parent) for dot_git in beside}
     proven, suspected = [], []
-    for root in sorted(siblings | known_roots(home)):
+    for root in sorted(siblings | known):
         repository = Path(root)
         is_namesake = re.search(rf"[/\\]{re.escape(repository.name)}[-_./\\]", str(folder))
-        names = [folder.name] * bool(is_namesake or root in siblings) + [branch] * bool(is_namesake)
-        is_listed = any(map(folder.is_relative_to, git.worktrees_of(repository)))
-        if is_listed or any(
-            git.has_branch(repository, n) for n in names if n not in _COMMON_BRANCHES
+        shares_branch = _is_own_branch(repository, branch)
+        is_named_after_it = _letters(folder.name.removeprefix(repository.name)) in _letters(branch)
+        if (
+            any(map(folder.is_relative_to, git.worktrees_of(repository)))
+            or (is_namesake and _is_own_branch(repository, folder.name))
+            or ((is_namesake or root in siblings) and shares_branch and is_named_after_it)
         ):
             proven.append(root)
-        elif is_namesake or (branch not in _COMMON_BRANCHES and git.has_branch(repository, branch)):
+        elif is_namesake or shares_branch:
             suspected.append(root)
     root = proven[0] if len(proven) == 1 else project_of(folder)
     return Project(str(folder), root, (*proven, *suspected))
 
 
+def _is_own_branch(repository: Path, branch: str) -> bool:
+    return branch not in _COMMON_BRANCHES and git.has_branch(repository, branch)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
 def joined_to(home: Home, root: str) -> str | None:
     """The project that a root has been moved to, if any."""
     moves = _moves(home)
-    if root in moves and (moves[root]["for_good"] or not os.path.exists(Path(root, ".git"))):
+    if root in moves and (moves[root]["for_good"] or not os.path.exists(root)):
         return str(moves[root]["to"])
     # Below a repository that is gone, no `.git` is left to show that it was one project.
     above = (moves[str(parent)] for parent in Path(root).parents if str(parent) in moves)

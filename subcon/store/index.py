@@ -94,6 +94,8 @@ def add(store: Store, project: int, session: int, messages: Iterable[Indexed]) -
 
 
 def move(store: Store, session: int, old_project: int, new_project: int) -> None:
+    if not store.execute("SELECT 1 FROM indexed_sessions WHERE session = ?", (session,)).fetchone():
+        return  # as during an upgrade, which builds the index last
     old = _Rows(old_project, session)
     for messages in _stored(store, session):
         for message in messages:

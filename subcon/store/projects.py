@@ -2,7 +2,7 @@
 
 import os
 
-from subcon.store import sessions
+from subcon.store import pins, sessions
 from subcon.store.database import Store
 
 
@@ -29,8 +29,12 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
         (old, new),
     )
     store.execute("DELETE FROM blocks WHERE project = ?", (old,))
-    for table in ("block_history", "inbox", "pins", "injections"):
+    for table in ("block_history", "inbox", "injections"):
         store.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
+    for pin in pins.read(store, old):
+        if pin.project == old:
+            pins.remove(store, pin)
+            pins.add(store, pins.new(new, pin.text, pin.created))
     return sum(1 for session in moving if session.messages)
 
 

@@ -193,3 +193,13 @@ def test_a_step_that_fails_leaves_the_store_as_it_was(user, monkeypatch):
     ):
         database.migrate(store, len(database.STEPS))
     assert user.found("zebra") == [session.name]
+
+
+def test_a_removed_worktree_joins_its_repository_in_the_upgrade(user, git, agent):
+    git("init")
+    git("commit", "--allow-empty", "-m", "first")
+    git("worktree", "add", "../shop-vat")
+    shutil.rmtree(worktree := user.folder / "shop-vat")
+    user.sql("INSERT INTO projects (id, root) VALUES (99, ?)", str(worktree))
+    user.sql("UPDATE sessions SET project = 99, folder = ? WHERE name = 'gone'", str(worktree))
+    assert user.found("coupon") == ["gone"]

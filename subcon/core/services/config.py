@@ -50,10 +50,11 @@ def set_setting(home: Home, name: str, words: Sequence[str], here: Path) -> Sett
     if len(words) > 1 and setting.name != "exclude":
         raise SubconError(f"{setting.name} takes one value.")
     if setting.name == "exclude":
-        globs = (glob for word in words for glob in word.split(os.pathsep))
+        # A folder may have the separator in its name.
+        globs = (g for w in words for g in ([w] if Path(here, w).is_dir() else w.split(os.pathsep)))
         words = [str(Path(here, g).resolve()) if is_relative_path(g) else g for g in globs]
     try:
-        value = setting.parse(list(words) if len(words) > 1 else words[0])
+        value = setting.parse(list(words) if setting.name == "exclude" else words[0])
     except ValueError as wanted:
         raise SubconError(f"{setting.name} must be {wanted}.") from None
     _edit(home, lambda saved: saved.update({setting.name: value}))

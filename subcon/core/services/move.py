@@ -10,7 +10,7 @@ from subcon.core.services.config import carry_settings
 from subcon.core.sessions.state_file import all_states, write_state
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
-from subcon.store import projects, sessions
+from subcon.store import pins, projects, sessions
 from subcon.store.database import transaction
 
 
@@ -18,7 +18,7 @@ def follow_move(workspace: Workspace, project: Project) -> Project:
     """If the project is a repository that has been moved, bring its memory along."""
     if not (new := whereabouts.moved_to(workspace.home, project)):
         return project
-    _move(workspace, project.root, new)
+    _move(workspace, project.root, new, is_gone=True)
     return whereabouts.find_project(workspace.home, Path(project.folder))
 
 
@@ -29,19 +29,19 @@ def move(workspace: Workspace, old: Path, new: Path) -> int:
         raise SubconError(f"{old} and {new} are one project already.")
     is_known = old_root in (
         *sessions.projects(workspace.store).values(),
+        *(pin.project for pin in pins.read(workspace.store, None)),
         *workspace.settings.project_agents,
     )
     if not (is_known or old_root in whereabouts.known_roots(workspace.home)):
         raise SubconError(
             f"subcon has nothing under {old_root}. `subcon status` lists the folders that are gone."
         )
-    return _move(workspace, old_root, new_root)
+    return _move(workspace, old_root, new_root, is_gone=not os.path.exists(old_root))
 
 
-def _move(workspace: Workspace, old: str, new: str) -> int:
+def _move(workspace: Workspace, old: str, new: str, *, is_gone: bool) -> int:
     """Each step can be repeated, and the one that ends the move comes last."""
     home, globs = workspace.home, workspace.settings.exclude
-    is_gone = not os.path.exists(Path(old, ".git"))
     with workspace.lock(LOCK):
         carry_settings(
             home, old, new, exclude=is_excluded(globs, old) and not is_excluded(globs, new)
@@ -52,5 +52,5 @@ def _move(workspace: Workspace, old: str, new: str) -> int:
             if state.root == old:
                 folder = projects.rebased(state.folder, old, new) if is_gone else state.folder
                 write_state(home, state._replace(root=new, folder=folder))
-        whereabouts.record_move(home, old, new)
+        whereabouts.record_move(home, old, new, for_good=not is_gone)
     return moved

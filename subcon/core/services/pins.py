@@ -1,5 +1,6 @@
 """Pinning a fact, which then outranks the history."""
 
+import os
 import time
 
 from subcon.core.services.erasure import Erasure
@@ -23,6 +24,8 @@ def pin(workspace: Workspace, text: str, root: str | None) -> Pin:
         raise SubconError(
             f"A pinned fact has 1 to {_LONGEST} characters, and this has {len(text)}."
         )
+    if root and not os.path.isdir(root):
+        raise SubconError(f"There is no folder {root}, so nothing was pinned.")
     pinned = pins.new(root or ALL_PROJECTS, text, time.time())
     pins.add(workspace.store, pinned)
     return pinned

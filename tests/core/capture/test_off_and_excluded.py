@@ -190,3 +190,10 @@ def test_an_excluded_repositorys_removed_worktree_is_not_imported(user, git, nam
     user.session(project=user.folder / name).write("user", "zebra", gitBranch=branch)
     user.run("sync", "--all")
     assert b"zebra" not in user.stored_bytes()
+
+
+def test_a_folder_with_a_colon_in_its_name_can_be_excluded(user):
+    project = user.new_project("client: acme")
+    user.run("config", "set", "exclude", ".", cwd=project)
+    user.session(project=project).turn("zebra")
+    assert b"zebra" not in user.stored_bytes()

@@ -114,3 +114,54 @@ def test_the_top_of_a_bare_layout_and_its_worktrees_are_one_project(user, reposi
     user.add_reported("bare-layout")
     user.run("sync", "--all")
     assert len(user.found("VAT", cwd=box / "one")) == 1
+
+
+@pytest.mark.parametrize("place", ["worktree", "inner worktree", "subfolder", "inner repository"])
+def test_its_parts_stay_excluded_too(user, repository, git, place):
+    folder = user.folder / "trees" / "x" if place == "worktree" else repository / "x"
+    if place.endswith("worktree"):
+        git("worktree", "add", folder)
+    elif place == "inner repository":
+        git("init", folder)
+    else:
+        folder.mkdir()
+    user.session().turn("giraffe")
+    user.run("config", "set", "exclude", folder if place == "subfolder" else ".")
+    store = rename(user)
+    for _ in range(2):  # before the move has been followed, and after
+        user.session(project=folder if place == "worktree" else store / "x").turn("zebra")
+        user.run("sessions")
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_a_new_folder_in_the_old_place_is_a_new_project(user, repository):
+    user.session().turn("Round VAT on each invoice line")
+    rename(user)
+    user.run("sessions")
+    assert "VAT" not in user.session(project=user.new_project("shop")).start().context
+
+
+@pytest.mark.parametrize(("name", "branch"), [("docs", "main"), ("shop-api", "upgrade")])
+def test_a_deleted_repository_is_no_worktree_of_its_neighbour(user, repository, git, name, branch):
+    git("branch", "docs")
+    git("branch", "upgrade")
+    session = user.session(project=user.folder / name)
+    session.write("user", "zebra", gitBranch=branch)
+    user.run("sync", "--all")
+    assert (user.found("zebra"), user.found("zebra", "--all-projects")) == ([], [session.name])
+
+
+def test_forget_follows_a_move_first(user, repository):
+    user.session().turn("zebra")
+    rename(user)
+    user.run("forget", "--project", ".", "--yes")
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_pins_move_by_themselves_and_are_not_doubled(user):
+    old = user.new_project("old")
+    for folder, fact in ((old, "Use pnpm"), (old, "Use tabs"), (user.project, "Use pnpm")):
+        user.run("remember", fact, cwd=folder)
+    user.run("move", old, ".")
+    assert sorted(pin["text"] for pin in user.json("remember")) == ["Use pnpm", "Use tabs"]
+    assert "no folder" in user.run("remember", "--project", "typo", "x", status=1).stderr
