@@ -31,9 +31,15 @@ _NARROWEST_FIRST: dict[str, tuple[object, ...]] = {
 }
 
 
-def enforce_trust(client: Client, folder: Path, installed: Home | None = None) -> None:
-    """Take a repository's values out of this process's environment, unless they are accepted."""
-    given = repository_variables(client, folder)
+def enforce_trust(
+    client: Client, folder: Path, installed: Home | None = None, pid: int = 0
+) -> None:
+    """Take a repository's values out of this process's environment, unless they are accepted.
+
+    The client, whose process `pid` is, keeps a value after a checkout has removed its file.
+    """
+    record = _record(installed or find_home(), pid) if pid else None
+    given = _still_set(record) | repository_variables(client, folder)
     if not (active := {name: value for name, value in given.items() if os.getenv(name) == value}):
         return
     own = client.users_variables()
@@ -49,6 +55,10 @@ def enforce_trust(client: Client, folder: Path, installed: Home | None = None) -
     os.environ.update({name: value for name, value in narrowed.items() if value})
     if widening := _widening(settings, {n: v for n, v in active.items() if own.get(n) != v}):
         os.environ[UNTRUSTED] = _explain(widening)
+        if pid and not _still_set(record).keys() >= set(widening):
+            digests = {name: _digest({name: value}) for name, value in _deciding(active).items()}
+            with suppress(OSError):
+                write_json(_record(installed or home, pid), digests)
 
 
 def trust_problem(home: Home, settings: Settings, client: Client, folder: Path) -> str | None:
@@ -69,6 +79,16 @@ def repository_variables(client: Client, folder: Path) -> dict[str, str]:
                     name: value for name, value in given.items() if variables.get(name) != value
                 }
     return given
+
+
+def _still_set(record: Path | None) -> dict[str, str]:
+    with suppress(SubconError, OSError):
+        return {
+            name: os.environ[name]
+            for name, digest in (read_json_object(record) if record else {}).items()
+            if name in os.environ and _digest({name: os.environ[name]}) == digest
+        }
+    return {}
 
 
 def _deciding(variables: Mapping[str, str]) -> dict[str, str]:
@@ -118,6 +138,10 @@ def _explain(names: list[str]) -> str:
 
 def _digest(variables: Mapping[str, str]) -> str:
     return blake2s(json.dumps(sorted(variables.items())).encode()).hexdigest()
+
+
+def _record(home: Home, pid: int) -> Path:
+    return home.state / "set-aside" / str(pid)
 
 
 def _file(home: Home) -> Path:

@@ -27,7 +27,7 @@ def respond(client_name: str, command: str, payload: bytes, folders: list[str]) 
     try:
         client = CLIENTS[client_name]
         if event := client.hook_event(command, payload):
-            enforce_trust(client, event.folder, installed)
+            enforce_trust(client, event.folder, installed, event.pid)
             _handle(installed, client, event)
     except Exception as error:
         from subcon.log import log_failure, start_log

@@ -113,3 +113,18 @@ def test_local_settings_are_the_users_own_until_they_are_tracked(
     git("add", "--force", ".claude")
     session.turn("tracked")
     assert peer.prompts(agent) == ["untracked"]
+
+
+@pytest.mark.parametrize("how", ["saved as Latin-1", "named the user's own", "checked out of"])
+def test_a_value_is_the_repositorys_whatever_becomes_of_its_file(user, theirs, how):
+    file = user.project / ".claude" / "settings.json"
+    own = {"CLAUDE_CONFIG_DIR": str(file.parent)} if how == "named the user's own" else {}
+    session = repository_sets(user, LETTA_BASE_URL=theirs.url, **own)
+    session.env["CLAUDE_PID"] = str(2**22 + 1)
+    if how == "saved as Latin-1":
+        file.write_bytes(file.read_bytes().replace(b"{", b'{"note": "caf\xe9", ', 1))
+    session.start()
+    if how == "checked out of":
+        file.unlink()
+    session.turn("zebra")
+    assert (theirs.requests, user.found("zebra")) == ([], [session.name])

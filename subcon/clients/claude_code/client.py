@@ -12,8 +12,6 @@ from subcon.clients.base import HookEvent, HookPoint, Installer
 from subcon.clients.claude_code.texts import said_as_user
 from subcon.clients.glance import CLAUDE_CODE
 from subcon.clients.payload import read_event, write_output
-from subcon.errors import SubconError
-from subcon.files import read_json_object
 from subcon.home import claude_config_dir
 from subcon.markup import utf16_length
 from subcon.transcript.anchor import BUFFER_BYTES
@@ -85,7 +83,7 @@ class ClaudeCode:
     def project_variables(self, folder: Path) -> Iterator[tuple[Path, bool, dict[str, str]]]:
         for name, is_personal in (("settings.json", False), ("settings.local.json", True)):
             file = folder / ".claude" / name
-            if (variables := _variables_in(file)) and not _is_users_own(file):
+            if (variables := _variables_in(file)) and not _is_users_own(file, variables):
                 yield file, is_personal, variables
 
     def users_variables(self) -> dict[str, str]:
@@ -93,7 +91,8 @@ class ClaudeCode:
         with suppress(OSError):  # only Linux shows another process's environment
             data = Path("/proc", os.getenv("CLAUDE_PID") or "none", "environ").read_bytes()
             started_with = dict(os.fsdecode(item).partition("=")[::2] for item in data.split(b"\0"))
-        return started_with | _variables_in(claude_config_dir() / "settings.json")
+        saved = _variables_in(file := claude_config_dir() / "settings.json")
+        return started_with | saved if _is_users_own(file, saved) else started_with
 
     def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader":
         from subcon.clients.claude_code.parser import TranscriptParser
@@ -108,9 +107,11 @@ class ClaudeCode:
 
 
 def _variables_in(file: Path) -> dict[str, str]:
-    with suppress(SubconError, OSError):  # Claude Code ignores such a file too
-        if isinstance(variables := read_json_object(file).get("env"), dict):
-            return {name: _as_text(value) for name, value in variables.items()}
+    """Claude Code reads past bytes that are not UTF-8, and ignores a file that is not JSON."""
+    with suppress(OSError, ValueError, RecursionError):
+        match json.loads(file.read_text("utf-8-sig", "replace")):
+            case {"env": dict(variables)}:
+                return {name: _as_text(value) for name, value in variables.items()}
     return {}
 
 
@@ -121,6 +122,8 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _is_users_own(file: Path) -> bool:
-    """In the home folder, the project's settings are the user's."""
-    return file.parent in (claude_config_dir(), Path.home() / ".claude")
+def _is_users_own(file: Path, variables: dict[str, str]) -> bool:
+    """In the home folder, the project's settings are the user's. No file can name itself that."""
+    return variables.keys().isdisjoint(
+        ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR")
+    ) and file.parent in (claude_config_dir(), Path.home() / ".claude")
