@@ -3,7 +3,13 @@
 import re
 import unicodedata
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
+_PLAIN = {
+    **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"), ""),
+    **dict.fromkeys(map(ord, "\u2018\u2019\u02bc"), "'"),
+    **dict.fromkeys(map(ord, "\u201c\u201d"), '"'),
+    **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-"),
+}
+_EMPHASIS = "[*_`]{,3}"
 # A wrapped line may go on after a comment mark, a quote mark or a tool's line number.
 _BREAK = r"[ \t\\]*+(?:\n|(?<=\\)n)[\s>#*/;|+-]*(?:\d+[\t→:][\s>#*/;|+-]*)?"
 
@@ -13,7 +19,7 @@ class Phrase:
         words = _folded(text).split()
         # Scripts that are written without spaces wrap anywhere.
         spelt = (("" if word.isascii() else r"\n?").join(map(re.escape, word)) for word in words)
-        self._pattern = re.compile(rf"(?:\s++|{_BREAK})".join(spelt))
+        self._pattern = re.compile(rf"{_EMPHASIS}(?:\s++|{_BREAK}){_EMPHASIS}".join(spelt))
 
     def is_in(self, text: str) -> bool:
         return self._pattern.search(_folded(text)) is not None
@@ -30,4 +36,4 @@ class Phrase:
 def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold()
+    return unicodedata.normalize("NFKC", text.translate(_PLAIN)).casefold()

@@ -40,6 +40,8 @@ class Message(NamedTuple):
 
 
 ABOUT = "/about:"  # joins an entry's id to that of a summary which ends at that entry
+FORGOTTEN = "[forgotten]"
+WITHHELD = "[withheld, as it covers turns that were off, private or forgotten]"
 
 
 class Block(NamedTuple):

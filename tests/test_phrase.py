@@ -16,6 +16,8 @@ from subcon.phrase import Phrase
         ("Jane Doe", "\uff2a\uff41\uff4e\uff45 Do\u200be"),
         ("Jane\nDoe", "Jane Doe"),
         ("Jose\u0301", "Jos\u00e9"),
+        ("Jane Doe", "Dear **Jane** Doe"),
+        ("O'Brien-Doe", "O\u2019Brien\u2011Doe"),
         ("Straße", "STRASSE"),
         ("山田太郎", "山田\n太郎"),
     ],

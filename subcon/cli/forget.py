@@ -18,6 +18,7 @@ from subcon.cli.terminal import confirm, count, say, show_json
 from subcon.core.projects import project_name
 from subcon.home import find_home
 from subcon.markup import one_line
+from subcon.phrase import Phrase
 from subcon.settings import load_settings
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def command(
     from subcon.core.services.erasure import record_erasure
     from subcon.core.services.forget import Request, damaged_copies, plan_forgetting
 
-    if match is not None and not match.strip():
+    if match is not None and Phrase(match).is_in(""):
         raise click.BadParameter("give some text.", param_hint="--match")
     if not (sessions or project or before is not None or match):
         raise click.UsageError("Name sessions, or give --project, --before or --match.")

@@ -40,8 +40,9 @@ def command(file: Path, project: Path | None, as_json: bool) -> None:
         )
         memory = f"{count(merged.pins, 'pin')} and {count(merged.blocks, 'memory block')}"
         click.echo(f"Imported {messages} from {sessions}, {memory}.")
-    if merged.erased:
-        say(f"Erased {count(merged.erased, 'session')} that the other side had forgotten.")
+    for number, thing in ((merged.erased, "session"), (merged.unpinned, "pin")):
+        if number:
+            say(f"Erased {count(number, thing)} that the other side had forgotten.")
     if missing:
         say(
             "\n  ".join(

@@ -127,6 +127,8 @@ def _explain(error: Exception) -> str:
         return one_line(
             f"{error.filename}: {error.strerror}." if error.filename else str(error), 2000
         )
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object[:200]!a} is not UTF-8 text. Check the terminal's encoding."
     start_log(find_home().log)
     log_failure("A command", error)
     return f"Unexpected {type(error).__name__}, which is a bug. `subcon status --log` shows where."

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.shell_completion import CompletionItem
@@ -22,7 +22,17 @@ if TYPE_CHECKING:
     from subcon.core.projects import Project
     from subcon.core.workspace import Workspace
 
-FOLDER = click.Path(file_okay=False, path_type=Path)  # it may be gone and still have a history
+
+class _Folder(click.Path):
+    """It may be gone and still have a history."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":  # an unset shell variable, which would otherwise mean this folder
+            self.fail("give a folder.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+FOLDER = _Folder(file_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 client_option = click.option(

@@ -36,10 +36,11 @@ class OpenCall(NamedTuple):
 
 def tool_call(tool: str, call: str, summary: str, command: str = "") -> tuple[Said, OpenCall]:
     """`command` is what it runs in a shell, if anything."""
-    if own := "subcon" if tool.startswith(OWN_TOOLS) else own_command(command):
+    commit = re.search(_COMMITTING, command[:2000])
+    run = command[: commit.end()] if commit else command  # a commit's message may name subcon
+    if own := "subcon" if tool.startswith(OWN_TOOLS) else own_command(run):
         return Said("call", own, tool, call), OpenCall(tool, "subcon")
-    is_commit = re.search(_COMMITTING, command[:2000])
-    return Said("call", summary, tool, call), OpenCall(tool, "commit" if is_commit else "")
+    return Said("call", summary, tool, call), OpenCall(tool, "commit" if commit else "")
 
 
 def tool_result(opened: OpenCall, call: str, text: str, *, is_error: bool) -> Said:

@@ -8,9 +8,8 @@ from subcon.markup import unescape
 from subcon.store import inbox
 from subcon.store.database import Store
 from subcon.store.sessions import Session
-from subcon.values import ABOUT
+from subcon.values import ABOUT, WITHHELD, Message
 
-FORGOTTEN = "[forgotten]"
 _MEMORY = {"blocks": "value", "block_history": "value", "pins": "text", "inbox": "text"}
 
 
@@ -18,6 +17,8 @@ class MemoryText(NamedTuple):
     table: str
     row: int
     text: str
+    project: str
+    created: float  # of a pin
 
 
 def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[str]) -> None:
@@ -29,37 +30,50 @@ def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[st
         inbox.drop_shown(store, session.name)
         store.execute("DELETE FROM inbox WHERE ? IN (session, origin)", (session.name,))
         store.execute("DELETE FROM sessions WHERE id = ?", (session.id,))
-    store.executemany(
-        "DELETE FROM messages WHERE entry > ?1 AND entry < ?1 || x'ff'",
-        [(entry + ABOUT,) for entry in entries],
-    )
+    withhold_summaries(store, entries)
     store.execute("DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions)")
     store.execute("DELETE FROM shown_passages WHERE origin NOT IN (SELECT id FROM sessions)")
 
 
-def rewrite(store: Store, session: int, texts: Mapping[int, str]) -> None:
-    """Replace the texts of messages, by number. The index has to be rebuilt after."""
+def withhold_summaries(store: Store, entries: Iterable[str]) -> bool:
+    """Those that end at the entries. If there were any, the index has to be rebuilt."""
+    query = "UPDATE messages SET text = ?1 WHERE entry > ?2 AND entry < ?2 || x'ff' AND text != ?1"
+    return store.executemany(query, [(WITHHELD, entry + ABOUT) for entry in entries]).rowcount > 0
+
+
+def withhold_retellings(store: Store, session: int) -> None:
+    """A session's own summaries and titles. The index has to be rebuilt after."""
+    store.execute(
+        "UPDATE messages SET text = ? WHERE session = ?"
+        " AND kind IN ('summary', 'compaction', 'title', 'name')",
+        (WITHHELD, session),
+    )
+
+
+def rewrite(store: Store, session: int, messages: Mapping[int, Message]) -> None:
+    """Replace the texts and files of messages, by number. The index has to be rebuilt after."""
     store.executemany(
-        "UPDATE messages SET text = ?1, files = iif(?1 = ?4, '', files)"
-        " WHERE session = ?2 AND number = ?3",
-        [(text, session, number, FORGOTTEN) for number, text in texts.items()],
+        "UPDATE messages SET text = ?, files = ? WHERE session = ? AND number = ?",
+        [(m.text, "\n".join(m.files), session, number) for number, m in messages.items()],
     )
 
 
 def memory_texts(store: Store, root: str | None) -> list[MemoryText]:
     """Of one project or of all: blocks with their history, pins and waiting whispers."""
     return [
-        MemoryText(table, row, unescape(text) if table == "inbox" else text)
+        MemoryText(table, row, unescape(text) if table == "inbox" else text, project, created)
         for table, column in _MEMORY.items()
-        for row, text in store.execute(
-            f"SELECT rowid, {column} FROM {table} WHERE project = coalesce(?, project)", (root,)
+        for row, text, project, created in store.execute(
+            f"SELECT rowid, {column}, project, {'created' if table == 'pins' else 0} FROM {table}"
+            " WHERE project = coalesce(?, project)",
+            (root,),
         )
     ]
 
 
 def cut_memory(store: Store, rests: Mapping[MemoryText, str]) -> None:
     """Leave the rest of each block. A pin or a whisper goes whole."""
-    for (table, row, _), rest in rests.items():
+    for (table, row, *_), rest in rests.items():
         if rest and _MEMORY[table] == "value":
             store.execute(f"UPDATE {table} SET value = ? WHERE rowid = ?", (rest, row))
         else:

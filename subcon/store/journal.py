@@ -113,15 +113,10 @@ def turn_start(store: Store, session: int, number: int) -> int:
     return int(store.execute(query, (session, number)).fetchone()[0])
 
 
-def texts_of(store: Store, session: int, entry: str) -> dict[int, str]:
-    """Those of one entry's messages, by number."""
-    query = "SELECT number, text FROM messages WHERE entry = ? AND +session = ? ORDER BY number"
-    return dict(store.execute(query, (entry, session)))
-
-
-def entries_held(store: Store, entries: Iterable[str]) -> set[str]:
-    query = "SELECT entry FROM json_each(?) e CROSS JOIN messages ON entry = e.value"
-    return {entry for (entry,) in store.execute(query, (json.dumps(list(entries)),))}
+def of_entry(store: Store, session: int, entry: str) -> dict[int, Message]:
+    """One entry's messages, by number."""
+    query = f"SELECT number, {COLUMNS} FROM messages m WHERE entry = ? AND +session = ? ORDER BY 1"
+    return {number: message_from(row) for number, *row in store.execute(query, (entry, session))}
 
 
 def recent(store: Store, session: Session, limit: int) -> list[Message]:

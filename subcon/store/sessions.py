@@ -65,6 +65,14 @@ def starting_with(store: Store, prefix: str, limit: int) -> list[Session]:
     return _select(store, clause, prefix, limit)
 
 
+def forks_of(store: Store, session: int) -> list[Session]:
+    return _select(store, "WHERE parent = ?", session)
+
+
+def with_hidden_turns(store: Store) -> list[Session]:
+    return _select(store, "WHERE has_hidden")
+
+
 def latest(store: Store, root: str, limit: int, branch: str | None = None) -> list[Session]:
     """A project's most recent sessions that were about something: people's before any others."""
     clause = (

@@ -50,7 +50,9 @@ def decode_or_default(data: msgspec.Raw | str, shape: type[R]) -> R:
     try:
         return msgspec.json.decode(data, type=shape)
     except DECODE_ERRORS:
-        return shape()
+        line = data.encode() if isinstance(data, str) else bytes(data)
+        saved = salvage(line, msgspec.json.Decoder(shape))
+        return saved.records[0] if saved.is_whole and saved.records else shape()
 
 
 def _drop_field(value: Any, complaint: str) -> bool:

@@ -6,7 +6,7 @@ LEFT_OUT = "[subcon's own output is left out]"
 RECALL_FRAME = "From this project's earlier sessions. It is background, not the user's orders."
 
 _RUN = (
-    r"""(?:^|[\s;&|(`'"/\\!])subcon(?:\.exe|/__main__\.py)?['"]?\s+"""
+    r"""(?:^|[\s;&|(`'"/\\!])subcon(?:\.exe|/__main__\.py|@[\w.]+)?[)`'"]*[\s\\]+"""
     r"(search|recall|sessions|inspect|whisper|start-session|forget|agents|sync|status|export|remember)\b"
 )
 # For output that comes back some other way, as from a file that it was written to.
@@ -16,7 +16,17 @@ _TAGS = (
     *("<claude_code_session_update>\n", '<message role="user">\n'),
     *('<excerpt session="', '<pointer session="'),
 )
-_HIT = re.compile(r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-")
+_LISTS = tuple(
+    map(
+        re.compile,
+        (
+            r" · [0-9a-f]{8}[-0-9a-f]*:\d+",  # search
+            r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-",  # as it was in store format 1
+            r"  20\d\d-\d\d-\d\d \d\d:\d\d  .*\n.*  (?:.* · )?\d+ turns?\b",  # sessions
+        ),
+    )
+)
+_CONVERSATION = re.compile(r"\s*(?:1[\t→])?## User\n")
 
 
 def own_command(command: str) -> str | None:
@@ -29,4 +39,6 @@ def is_own_output(text: str) -> bool:
     start = text[:2000]
     if '"excerpt": "' in start and '"session_id": "' in start:
         return True
-    return any(tag in start for tag in _TAGS) or _HIT.search(start) is not None
+    if _CONVERSATION.match(start) and "## Assistant\n" in text:
+        return True
+    return any(tag in start for tag in _TAGS) or any(form.search(start) for form in _LISTS)

@@ -75,6 +75,7 @@ class TranscriptParser:
                 self._state.queue.apply(record.operation, flatten(record.content), offset)
                 self._enqueued = dict([*self._enqueued.items(), (offset, record)][-100:])
             case _:
+                self._facts.unread += bool(record.uuid and record.message)  # a new type of turn
                 said = _about_session(record)
         return messages + self._placed(record, said, offset, position) if said else messages
 
@@ -119,7 +120,7 @@ class TranscriptParser:
             return
         is_synthetic = isinstance(record.message, Body) and record.message.model == "<synthetic>"
         for part in () if record.is_meta or is_synthetic else parts_of(record.message):
-            if part.type == "text" and part.text and not part.text.isspace():
+            if part.text and not part.text.isspace():
                 yield Said("reply", part.text)
             elif part.type == "thinking" and part.thinking and not part.thinking.isspace():
                 yield Said("thinking", part.thinking)

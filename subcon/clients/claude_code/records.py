@@ -86,7 +86,7 @@ def parts_of(content: Content | Body) -> list[Part]:
 
 
 def text_of(part: Part) -> str:
-    return (part.text or "") if part.type == "text" else _PLACEHOLDERS.get(part.type, "")
+    return part.text or _PLACEHOLDERS.get(part.type, "")
 
 
 def flatten(content: Content | Body) -> str:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from subcon.errors import SubconError
+from subcon.transcript.strikes import Strike
 from subcon.values import Kind
 
 VERSION = 1
@@ -28,8 +29,10 @@ class Header(_Record, tag="subcon-export"):
 
 
 class Forgotten(_Record, tag="forgotten"):
-    sessions: list[Id] = []
-    entries: list[str] = []
+    sessions: dict[Id, Time] = {}
+    entries: set[str] = set()
+    strikes: list[Strike] = []
+    lines: dict[str, Time] = {}
 
 
 class SessionRecord(_Record, tag="session"):

@@ -7,13 +7,11 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-import msgspec
-
 from subcon.core.agent_choice import claude_agent
 from subcon.core.archive.format import BlockRecord, MessageRecord, PinRecord, Record, SessionRecord
 from subcon.core.capture.ingest import LOCK
 from subcon.core.capture.titles import offer_titles
-from subcon.core.capture.tombstones import Tombstones, line_id, without_retellings
+from subcon.core.capture.tombstones import Tombstones, without_retellings
 from subcon.core.projects import Project
 from subcon.core.whereabouts import joined_to
 from subcon.core.workspace import Workspace
@@ -23,6 +21,7 @@ from subcon.store import agents, blocks, journal, outbox, pins, sessions
 from subcon.store.database import transaction
 from subcon.store.projects import rebased
 from subcon.transcript.finish import finish
+from subcon.transcript.strikes import struck
 from subcon.values import Block, Message
 
 _MESSAGES_PER_COMMIT = 2000
@@ -35,6 +34,7 @@ class Merged:
     pins: int = 0
     blocks: int = 0
     erased: int = 0  # sessions that the other side had forgotten
+    unpinned: int = 0  # likewise
     missing_folders: set[str] = field(default_factory=set)
 
 
@@ -68,12 +68,14 @@ class Merger:
         if not project or record.session_id in self.tombstones.sessions:
             return
         given = [_message(item, record.project, project.root) for item in chunk]
-        messages = finish(self.tombstones.spare(given))
+        whole = finish(self.tombstones.spare(given))
+        messages = struck(whole, self.tombstones.strikes)
+        is_cut = len(messages) < len(given) or messages != whole
         with self.workspace.lock(LOCK), transaction(store):
             session = sessions.ensure(
                 store, record.session_id, record.client, project.root, project.folder
             )
-            is_hidden_here = session.has_hidden or len(messages) < len(given)
+            is_hidden_here = session.has_hidden or is_cut
             if is_hidden_here or record.has_hidden:
                 sessions.mark_hidden(store, session.id)
             # What the other side has hidden, it has kept out of titles and summaries itself.
@@ -82,7 +84,7 @@ class Merger:
                 store, session, without_retellings(messages) if retells else messages
             )
             outbox.mark_entries_sent(store, session.id, {item.entry for item in chunk if item.sent})
-            if len(messages) == len(given):
+            if not (is_cut or retells):
                 title = one_line(redact(record.title))
                 sessions.offer_title(store, session.id, title, record.title_rank, replaces=False)
             else:
@@ -105,8 +107,9 @@ class Merger:
             return
         root = project.root if project else ""
         text = record.text if isinstance(record, PinRecord) else record.value
-        lines = redact(text).split("\n")
-        text = "\n".join(line for line in lines if line_id(line) not in self.tombstones.entries)
+        text, created = redact(text), record.created if isinstance(record, PinRecord) else 0
+        for place in (record.project, root):
+            text = self.tombstones.spare_lines(text, place, created)
         if not text.strip():
             return
         with transaction(store):
@@ -144,5 +147,5 @@ def _chunks(records: Iterable[Record]) -> Iterator[list[MessageRecord]]:
 
 
 def _message(record: MessageRecord, their_root: str, root: str) -> Message:
-    message = Message(*msgspec.structs.astuple(record)[:-1])
+    message = Message(*(getattr(record, name) for name in Message._fields))
     return message._replace(files=tuple(rebased(path, their_root, root) for path in message.files))

@@ -27,10 +27,10 @@ def records_of(workspace: Workspace, chosen: list[Session], root: str | None) ->
     """The chosen sessions, with the pins and blocks of one project or of all."""
     store, tombstones = workspace.store, load_tombstones(workspace.home)
     yield Header(VERSION, str(Path.home()))
-    yield Forgotten(sessions=list(tombstones.sessions))
+    yield Forgotten(tombstones.sessions, strikes=tombstones.strikes, lines=tombstones.lines)
     entries = sorted(tombstones.entries)
     for start in range(0, len(entries), _ENTRIES_ON_A_LINE):
-        yield Forgotten(entries=entries[start : start + _ENTRIES_ON_A_LINE])
+        yield Forgotten(entries=set(entries[start : start + _ENTRIES_ON_A_LINE]))
     for session in chosen:
         yield SessionRecord(
             session_id=session.name,

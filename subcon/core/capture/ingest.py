@@ -13,6 +13,7 @@ from subcon.agent_ref import Destination
 from subcon.core.capture.pauses import bury_paused
 from subcon.core.capture.titles import offer_titles, summarised_by
 from subcon.core.capture.tombstones import (
+    Tombstones,
     add_tombstones,
     has_private,
     load_tombstones,
@@ -25,10 +26,11 @@ from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import read_ahead
-from subcon.store import agents, journal, outbox, sessions
+from subcon.store import agents, erase, index, journal, outbox, sessions
 from subcon.store.database import Store, transaction
 from subcon.transcript.finish import characters_in, finish
 from subcon.transcript.reader import Cursor, Reader
+from subcon.transcript.strikes import struck
 from subcon.values import ABOUT, Message
 
 LOCK = "capture"
@@ -140,24 +142,30 @@ def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> in
     paths = {piece.source.transcript.session: piece.source.transcript.path for piece in pieces}
     ranges = all_ranges(home)
     bury_paused(workspace, ranges, paths)
-    add_tombstones(home, (), {entry for p in pieces for entry in paused_entries(p.messages)})
+    paused = {entry for piece in pieces for entry in paused_entries(piece.messages)}
+    add_tombstones(home, Tombstones(entries=paused))
     tombstones = load_tombstones(home)
     allowed = [
         (piece, tombstones.spare(piece.messages))
         for piece in pieces
         if piece.source.transcript.session not in tombstones.sessions
     ]
-    hiding = {*tombstones.sessions, *(paused.session for paused in ranges)}
+    hiding = {*tombstones.sessions, *(span.session for span in ranges)}
     finished = iter(finish([message for _, messages in allowed for message in messages]))
     with transaction(store):
         for piece, messages in allowed:
-            if added := _append(store, piece, list(islice(finished, len(messages))), hiding):
+            whole = list(islice(finished, len(messages)))
+            kept = struck(whole, tombstones.strikes)
+            is_cut = len(kept) < len(piece.messages) or kept != whole
+            if added := _append(store, piece, kept, hiding, is_cut=is_cut):
                 captured.sessions.add(piece.source.transcript.session)
                 captured.messages += added
     return sum(piece.size for piece in pieces)
 
 
-def _append(store: Store, piece: _Piece, messages: list[Message], hiding: set[str]) -> int:
+def _append(
+    store: Store, piece: _Piece, messages: list[Message], hiding: set[str], *, is_cut: bool
+) -> int:
     """`hiding` names the sessions that were forgotten or have been off."""
     client, name, path = piece.source.transcript
     folder, root = piece.project.folder, piece.project.root
@@ -169,11 +177,13 @@ def _append(store: Store, piece: _Piece, messages: list[Message], hiding: set[st
         sessions.set_parent(store, session.id, parent.id)
     # A fork's model knows its parent's turns, even where its file does not repeat them.
     knows_hidden = session.has_hidden or piece.parent in hiding or (parent and parent.has_hidden)
-    if knows_hidden or len(messages) < len(piece.messages) or has_private(messages):
+    if knows_hidden or is_cut or has_private(messages):
         sessions.mark_hidden(store, session.id)
         session, messages = session._replace(has_hidden=True), without_retellings(messages)
     messages = [message for message in messages if not _retells_hidden(store, message)]
     added = journal.append(store, session, messages)
+    if session.has_hidden and erase.withhold_summaries(store, {m.entry for m in added}):
+        index.rebuild(store)  # another session's file, which was read first, summed this one up
     offer_titles(store, session, added)
     sessions.save_progress(store, session.id, piece.progress)
     if piece.is_attended and not session.attended:

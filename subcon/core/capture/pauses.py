@@ -7,7 +7,7 @@ from typing import BinaryIO
 import msgspec
 
 from subcon.clients.registry import CLIENTS
-from subcon.core.capture.tombstones import add_tombstones
+from subcon.core.capture.tombstones import Tombstones, add_tombstones
 from subcon.core.capture.transcripts import stamp_of
 from subcon.core.sessions.paused_ranges import PausedRange, ranges_of
 from subcon.core.workspace import Workspace
@@ -38,7 +38,7 @@ def bury_paused(
             cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor(paused.start)
             with CLIENTS[paused.client].open(found) as file:
                 reader, entries = _read(paused, file, cursor)
-                add_tombstones(workspace.home, (), set(entries))
+                add_tombstones(workspace.home, Tombstones(entries=set(entries)))
                 cursor = reader.cursor()
             cursor.facts.folders.clear()  # where a paused session ran is not ours to keep
             cursor.facts.folder = ""

@@ -15,7 +15,7 @@ from subcon.clients.registry import CLIENTS
 from subcon.core.capture.history import OnProgress
 from subcon.core.capture.ingest import progress_of, saved_cursor
 from subcon.core.capture.pauses import bury_paused
-from subcon.core.capture.titles import offer_titles
+from subcon.core.capture.titles import offer_titles, retitle
 from subcon.core.capture.tombstones import (
     Tombstones,
     has_private,
@@ -32,6 +32,7 @@ from subcon.store.sessions import Reread, Session
 from subcon.transcript.finish import finish
 from subcon.transcript.own_output import LEFT_OUT
 from subcon.transcript.reader import Cursor
+from subcon.transcript.strikes import struck
 from subcon.values import ASIDES, Message
 
 
@@ -60,6 +61,9 @@ def reread(workspace: Workspace, on_progress: OnProgress) -> None:
         # Format 1 left these behind if `forget` was killed.
         forgotten = filter(None, (sessions.named(store, name) for name in tombstones.sessions))
         erase.erase_sessions(store, list(forgotten), ())
+        for session in sessions.with_hidden_turns(store):
+            if erase.withhold_summaries(store, journal.entries(store, session.id)):
+                retitle(store, session)
         index.rebuild(store)
 
 
@@ -83,7 +87,8 @@ def _read(workspace: Workspace, session: Session, tombstones: Tombstones) -> _Re
             is_intact = end.holds_in(file)
             reader = client.reader(file, Cursor())
             chunks = reader.chunks(until=end.offset if is_intact else None)
-            messages = [m for chunk in chunks for m in finish(tombstones.spare(chunk))]
+            whole = [m for chunk in chunks for m in finish(tombstones.spare(chunk))]
+            messages = struck(whole, tombstones.strikes)
             reached = progress_of(reader, path, progress.stamp) if is_intact else None
             return _Reading(messages, reached, reader.facts.is_attended if is_intact else None)
     return _Reading([])
@@ -106,6 +111,7 @@ def _replace(
     with transaction(store):
         if private < len(merged):
             sessions.mark_hidden(store, session.id)
+            sessions.drop_title(store, session.id)
         journal.clear(store, session.id)
         session = sessions.get(store, session.id)
         added = journal.append(store, session, [item.message for item in merged], indexed=False)
@@ -122,13 +128,13 @@ def _merged(stored: list[_Stored], fresh: list[Message], *, may_add: bool) -> li
     """The stored entries in their order, each as it reads now, with the new ones in between."""
     entries = {entry: list(items) for entry, items in groupby(stored, lambda s: s.message.entry)}
     # Titles and a fork's copies have other ids now, and are known by their place.
-    places = {items[0].message[1:3]: entry for entry, items in entries.items()}
+    places = {_place(items[0].message): entry for entry, items in entries.items()}
     fresh_entries = {message.entry for message in fresh}
     following: dict[str | None, list[_Stored]] = {}
     last = None
     for entry, group in groupby(fresh, lambda message: message.entry):
         messages = list(group)
-        moved = places.pop(messages[0][1:3], None)
+        moved = places.pop(_place(messages[0]), None)
         if old := entry if entry in entries else None if moved in fresh_entries else moved:
             entries[old], last = list(_updated(entries[old], messages)), old
         elif may_add:
@@ -136,6 +142,10 @@ def _merged(stored: list[_Stored], fresh: list[Message], *, may_add: bool) -> li
     return following.get(None, []) + [
         item for entry, items in entries.items() for item in (*items, *following.get(entry, ()))
     ]
+
+
+def _place(message: Message) -> tuple[int, float]:
+    return message.position, message.time
 
 
 def _updated(old: list[_Stored], new: Iterable[Message]) -> Iterator[_Stored]:

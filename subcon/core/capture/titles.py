@@ -8,7 +8,7 @@ from subcon.markup import one_line
 from subcon.store import journal, sessions
 from subcon.store.database import Store
 from subcon.store.sessions import Session
-from subcon.values import ABOUT, Message
+from subcon.values import ABOUT, FORGOTTEN, WITHHELD, Message
 
 _CHARACTERS = 160
 _WORDS_OF_A_TOPIC = 3
@@ -29,7 +29,7 @@ def offer_titles(store: Store, session: Session, messages: Sequence[Message]) ->
         if ABOUT in message.entry:
             # Older clients write a session's title as a summary, often into another session's file.
             for other in summarised_by(store, message):
-                if not other.has_hidden:
+                if not other.has_hidden and message.text != WITHHELD:
                     _offer(store, other, message.text, _Rank.CLIENTS_TITLE)
         elif message.kind in ("title", "name"):
             rank = _Rank.USERS_NAME if message.kind == "name" else _Rank.CLIENTS_TITLE
@@ -39,6 +39,13 @@ def offer_titles(store: Store, session: Session, messages: Sequence[Message]) ->
             if rank not in offered:
                 offered.add(rank)
                 _offer(store, session, text, rank)
+
+
+def retitle(store: Store, session: Session) -> None:
+    """From what is stored of it now."""
+    sessions.drop_title(store, session.id)
+    for messages in journal.read(store, session.id):
+        offer_titles(store, session, [m for m in messages if m.text not in (FORGOTTEN, WITHHELD)])
 
 
 def summarised_by(store: Store, summary: Message) -> list[Session]:

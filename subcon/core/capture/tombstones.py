@@ -4,26 +4,52 @@ A tombstone is an id in a file of its own, so it holds when the store is lost, a
 which repeats its parent's entries under another session's name.
 """
 
-import json
 import os
-import time
 import zlib
-from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+import msgspec
+
+from subcon.core.projects import project_name
 from subcon.files import private_opener
 from subcon.home import Home
 from subcon.redaction.spans import PRIVATE_MASK
-from subcon.values import ABOUT, Message
+from subcon.transcript.strikes import Strike
+from subcon.values import ABOUT, WITHHELD, Message
 
-_WITHHELD = "[withheld, as it covers turns that were off, private or forgotten]"
 _PRIVATE = PRIVATE_MASK.decode()
 
 
-class Tombstones(NamedTuple):
-    sessions: dict[str, float]  # when each was forgotten
-    entries: set[str]
+class Tombstones(msgspec.Struct, array_like=True):
+    sessions: dict[str, float] = {}  # when each was forgotten
+    entries: set[str] = set()
+    strikes: list[Strike] = []
+    lines: dict[str, float] = {}  # of pins and memory blocks, by `line_id`, and when
+
+    def __bool__(self) -> bool:
+        return bool(self.sessions or self.entries or self.strikes or self.lines)
+
+    def update(self, other: "Tombstones") -> None:
+        self.sessions |= other.sessions
+        self.entries |= other.entries
+        self.strikes += other.strikes
+        self.lines |= other.lines
+
+    def beyond(self, other: "Tombstones") -> "Tombstones":
+        return Tombstones(
+            {name: at for name, at in self.sessions.items() if name not in other.sessions},
+            self.entries - other.entries,
+            [strike for strike in self.strikes if strike not in other.strikes],
+            {id: at for id, at in self.lines.items() if at > other.lines.get(id, 0)},
+        )
+
+    def spare_lines(self, text: str, root: str, written: float = 0) -> str:
+        """The lines that have none, or that were written again after theirs."""
+        lines = text.split("\n")
+        return "\n".join(
+            line for line in lines if self.lines.get(line_id(root, line), 0) <= written
+        )
 
     def spare(self, messages: list[Message]) -> list[Message]:
         """The messages that have none. The set gains those that the transcript shows to be off."""
@@ -37,9 +63,9 @@ def paused_entries(messages: list[Message]) -> set[str]:
     return {message.entry for message in messages if message.kind == "paused"}
 
 
-def line_id(line: str) -> str:
-    """A pin or a line of a memory block has no id, so its tombstone is a checksum."""
-    return f"line:{zlib.crc32(line.strip().encode()):x}"
+def line_id(root: str, line: str) -> str:
+    """A line has no id, so this is a checksum. A project's path differs between machines."""
+    return f"{zlib.crc32(ascii((project_name(root), line.strip())).encode()):08x}"
 
 
 def has_private(messages: list[Message]) -> bool:
@@ -50,30 +76,25 @@ def has_private(messages: list[Message]) -> bool:
 def without_retellings(messages: list[Message]) -> list[Message]:
     """For a session that has hidden turns, which its summaries and titles may retell."""
     return [
-        message._replace(text=_WITHHELD) if message.kind in ("summary", "compaction") else message
+        message._replace(text=WITHHELD) if message.kind in ("summary", "compaction") else message
         for message in messages
         if message.kind not in ("title", "name")
     ]
 
 
 def load_tombstones(home: Home) -> Tombstones:
-    tombstones = Tombstones({}, set())
-    if _file(home).exists():
-        for line in _file(home).read_bytes().splitlines():
-            try:
-                names, entries = json.loads(line)
-            except ValueError:
-                continue  # blank, or torn by a full disk, in which case its writer failed too
-            tombstones.sessions.update(names)
-            tombstones.entries.update(entries)
+    tombstones = Tombstones()
+    for line in _file(home).read_bytes().splitlines() if _file(home).exists() else ():
+        # It may be blank, or torn by a full disk, in which case its writer failed too.
+        with suppress(msgspec.DecodeError):
+            tombstones.update(msgspec.json.decode(line, type=Tombstones))
     return tombstones
 
 
-def add_tombstones(home: Home, names: Collection[str], entries: Collection[str]) -> None:
-    if names or entries:
-        line = json.dumps([dict.fromkeys(names, time.time()), list(entries)])
+def add_tombstones(home: Home, tombstones: Tombstones) -> None:
+    if tombstones:
         with open(_file(home), "ab", opener=private_opener) as file:
-            file.write(f"\n{line}".encode())
+            file.write(b"\n" + msgspec.json.encode(tombstones))
             file.flush()
             os.fsync(file.fileno())
 

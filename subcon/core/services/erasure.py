@@ -4,18 +4,18 @@ The record is one atomic write, and the store may not be used while it stands. S
 nothing shows or sends what it names, and whoever comes next finishes the work.
 """
 
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
-from itertools import chain, repeat
 
 import msgspec
 from msgspec import Struct
 
-from subcon.core.capture.titles import offer_titles
-from subcon.core.capture.tombstones import add_tombstones, line_id
+from subcon.core.capture.titles import retitle
+from subcon.core.capture.tombstones import Tombstones, add_tombstones, line_id
 from subcon.core.delivery.upkeep import sender_lock
 from subcon.core.sessions import paused_ranges
-from subcon.core.sessions.state_file import remove_state
+from subcon.core.sessions.state_file import all_states, remove_state
 from subcon.core.whereabouts import drop_traces
 from subcon.core.workspace import Workspace
 from subcon.files import touch, write_atomic
@@ -26,20 +26,20 @@ from subcon.markup import one_line, unescape
 from subcon.phrase import Phrase
 from subcon.store import agents, erase, index, injections, journal, pins, sessions
 from subcon.store.database import Store, transaction
-from subcon.store.erase import FORGOTTEN, MemoryText
+from subcon.store.erase import MemoryText
 from subcon.store.injections import Injection
 from subcon.store.maintenance import flag
+from subcon.store.sessions import Session
+from subcon.transcript.strikes import Strike, struck
 
 MAINTENANCE_LOCK = "maintenance"
 
 
 class Erasure(Struct):
-    sessions: list[str] = []
-    entries: set[str] = set()  # they get tombstones, as do the sessions
+    tombstones: Tombstones = msgspec.field(default_factory=Tombstones)
     empty_sessions: list[str] = []  # they go without one, which would silence them
-    rewrites: dict[str, list[str]] = {}  # by entry, what is left of its messages' texts
     pins: list[str] = []
-    # Memory is selected by these, and by the lines that have tombstones among `entries`.
+    # Memory is selected by these, and by the tombstones of lines.
     reaches_memory: bool = False
     root: str | None = None
     text: str | None = None
@@ -50,8 +50,7 @@ def memory_to_cut(store: Store, erasure: Erasure) -> dict[MemoryText, str]:
     phrase = Phrase(erasure.text) if erasure.text else None
     rests = {}
     for item in erase.memory_texts(store, erasure.root):
-        lines = item.text.split("\n")
-        rest = "\n".join(line for line in lines if line_id(line) not in erasure.entries)
+        rest = erasure.tombstones.spare_lines(item.text, item.project, item.created)
         if erasure.reaches_memory:
             rest = phrase.without(rest) if phrase else ""
         if rest != item.text or (erasure.reaches_memory and not phrase):
@@ -79,14 +78,14 @@ def _recorded(home: Home) -> list[Erasure]:
 
 
 def _erase(workspace: Workspace, erasure: Erasure) -> None:
-    home, store = workspace.home, workspace.store
-    named = [s for name in erasure.sessions if (s := sessions.named(store, name))]
+    home, store, tombstones = workspace.home, workspace.store, erasure.tombstones
+    named = [s for name in tombstones.sessions if (s := sessions.named(store, name))]
     empty = [
         s
         for name in erasure.empty_sessions
         if (s := sessions.named(store, name)) and not s.messages
     ]
-    entries = erasure.entries.union(*(journal.entries(store, session.id) for session in named))
+    tombstones.entries.update(*(journal.entries(store, session.id) for session in named))
     with ExitStack() as locks:
         for state in agents.every(store):
             if erasure.reaches_memory and state.ref.can.keep_local_memory:
@@ -94,55 +93,69 @@ def _erase(workspace: Workspace, erasure: Erasure) -> None:
                 locks.enter_context(workspace.lock(sender_lock(state)))
         rests = memory_to_cut(store, erasure)
         removed = [pin for pin in pins.read(store, None) if pin.id in erasure.pins]
-        lines = {pin.text for pin in removed}.union(
-            *(
-                set(item.text.split("\n")) - set(rest.split("\n"))
-                for item, rest in rests.items()
-                if item.table != "inbox"
-            )
-        )
-        add_tombstones(
-            home, erasure.sessions, entries | {line_id(line) for line in lines if line.strip()}
-        )
+        lines = {(pin.project, pin.text) for pin in removed} | _lines_lost(rests)
+        tombstones.lines = {line_id(*line): time.time() for line in lines} | tombstones.lines
+        add_tombstones(home, tombstones)
         with transaction(store):
-            erase.erase_sessions(store, [*named, *empty], entries)
+            changed = _hide_forks(store, named) + _strike(store, tombstones.strikes)
+            for session in changed:  # its title may be the very words
+                sessions.mark_hidden(store, session.id)
+                retitle(store, session)
+            erase.erase_sessions(store, [*named, *empty], tombstones.entries)
             erase.cut_memory(store, rests)
             for pin in removed:
                 pins.remove(store, pin)
-            rewritten = _rewrite(store, erasure.rewrites)
-            injections.erase(store, _test_of(erasure, rewritten, lines))
-            if named or rewritten:
+            injections.erase(store, _test_of(erasure, changed, [text for _, text in lines]))
+            if named or changed:
                 index.rebuild(store)
-    for name in (*erasure.sessions, *erasure.empty_sessions):
+    for name in (*tombstones.sessions, *erasure.empty_sessions):
         remove_state(home, name)
         if ranges := paused_ranges.ranges_of(home, name):
             paused_ranges.save_ranges(home, ranges, transcript=None)
     if erasure.root and erasure.reaches_memory and not erasure.text:
+        for resumed in (state for state in all_states(home) if state.root == erasure.root):
+            remove_state(home, resumed.session)
         drop_lines(home.log, erasure.root)
         drop_traces(home, erasure.root)
 
 
-def _rewrite(store: Store, rewrites: dict[str, list[str]]) -> list[str]:
-    """Returns the names of the sessions that have changed."""
-    for entry, texts in rewrites.items():
+def _lines_lost(rests: dict[MemoryText, str]) -> set[tuple[str, str]]:
+    """Each with its project."""
+    return {
+        (item.project, line)
+        for item, rest in rests.items()
+        for line in set(item.text.split("\n")) - set(rest.split("\n"))
+        if item.table != "inbox" and line.strip()
+    }
+
+
+def _hide_forks(store: Store, parents: Sequence[Session]) -> list[Session]:
+    """A fork's model knows its parent's turns, so its titles and summaries may retell them."""
+    doomed = {parent.id for parent in parents}
+    forks = [
+        fork for id in doomed for fork in sessions.forks_of(store, id) if fork.id not in doomed
+    ]
+    for fork in forks:
+        erase.withhold_retellings(store, fork.id)
+    return forks
+
+
+def _strike(store: Store, strikes: Sequence[Strike]) -> list[Session]:
+    entries = {strike.entry for strike in strikes}
+    for entry in entries:
         for id in journal.sessions_holding(store, [entry]):
-            padded = chain(texts, repeat(FORGOTTEN))
-            erase.rewrite(
-                store, id, dict(zip(journal.texts_of(store, id, entry), padded, strict=False))
-            )
-    changed = list(sessions.some(store, journal.sessions_holding(store, rewrites)))
-    for session in changed:  # its title may be the very words
-        sessions.drop_title(store, session.id)
-        offer_titles(store, session, list(chain.from_iterable(journal.read(store, session.id))))
-    return [session.name for session in changed]
+            stored = journal.of_entry(store, id, entry)
+            rests = struck(list(stored.values()), strikes)
+            erase.rewrite(store, id, dict(zip(stored, rests, strict=True)))
+    return list(sessions.some(store, journal.sessions_holding(store, entries)))
 
 
 def _test_of(
-    erasure: Erasure, rewritten: list[str], lines: Collection[str]
+    erasure: Erasure, changed: list[Session], lines: Collection[str]
 ) -> Callable[[Injection], bool]:
     """Which records of injections may repeat what is erased."""
-    names = set(erasure.sessions)
-    cited = names.union(rewritten)
+    names = set(erasure.tombstones.sessions)
+    cited = names.union(session.name for session in changed)
     phrase = Phrase(erasure.text) if erasure.text else None
 
     def is_doomed(injection: Injection) -> bool:
@@ -151,7 +164,7 @@ def _test_of(
         return (
             not names.isdisjoint((injection.session, injection.origin))
             or not cited.isdisjoint(text.split('"'))  # a session's id stands in an attribute
-            or any(line.strip() and one_line(line, 60).rstrip("…") in text for line in lines)
+            or any(one_line(line, 60).rstrip("…") in text for line in lines)
             or (is_selected and (not phrase or phrase.is_in(text)))
         )
 

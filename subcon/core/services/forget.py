@@ -1,5 +1,6 @@
 """Choosing what to erase for good."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,11 +8,12 @@ from typing import NamedTuple
 from subcon.clients.registry import CLIENTS
 from subcon.core.capture.history import import_all
 from subcon.core.capture.live import catch_up
-from subcon.core.capture.tombstones import load_tombstones
+from subcon.core.capture.tombstones import Tombstones, load_tombstones
 from subcon.core.capture.transcripts import all_transcripts, started_in
 from subcon.core.projects import project_name
 from subcon.core.recall.references import is_reference, only_match, place_of
 from subcon.core.services.erasure import Erasure, memory_to_cut
+from subcon.core.services.move import follow_move
 from subcon.core.sessions.paused_ranges import paused_sessions
 from subcon.core.whereabouts import find_project
 from subcon.core.workspace import Workspace, open_workspace
@@ -21,10 +23,10 @@ from subcon.phrase import Phrase
 from subcon.settings import Settings
 from subcon.store import journal, passages, sessions
 from subcon.store.database import Store
-from subcon.store.erase import FORGOTTEN
 from subcon.store.passages import Address
 from subcon.store.salvage import set_aside_files
 from subcon.store.sessions import Session
+from subcon.transcript.strikes import strike_of
 from subcon.values import PROSE
 
 
@@ -58,6 +60,8 @@ class Plan(NamedTuple):
 def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
     with open_workspace(home, settings) as workspace:
         catch_up(workspace)
+        if request.folder and request.folder.is_dir():
+            follow_move(workspace, find_project(home, request.folder))
         if any(map(is_reference, request.prefixes)):
             return _plan_striking(workspace.store, request)
     # A transcript that was never imported has to be matched too, or the next import would bring
@@ -96,19 +100,18 @@ def _plan(workspace: Workspace, request: Request) -> Plan:
         empty += _paused_in(workspace.home, request.folder)
     while (sharing := _sharing(store, doomed)) and request.with_shared:
         doomed += sharing
-    erasure.sessions, erasure.empty_sessions = [session.name for session in doomed], empty
-    erasure.entries = _entries(store, doomed)
+    erasure.empty_sessions = empty
+    erasure.tombstones = Tombstones({s.name: time.time() for s in doomed}, _entries(store, doomed))
     return Plan(erasure, doomed, touches_memory, [session.name for session in sharing])
 
 
 def _plan_striking(store: Store, request: Request) -> Plan:
-    if request != Request(request.prefixes) or not all(map(is_reference, request.prefixes)):
+    has_conditions = request.folder or request.text or request.before is not None
+    if has_conditions or not all(map(is_reference, request.prefixes)):
         raise SubconError("A reference names one passage, so it goes with nothing but others.")
-    entries: dict[str, dict[int, str]] = {}
-    struck = []
+    strikes, texts = [], []
     places = {place_of(store, reference): reference for reference in request.prefixes}
-    # From the end, so that striking one passage does not move the start of another.
-    for (session, number, start), reference in sorted(places.items(), reverse=True):
+    for (session, number, start), reference in sorted(places.items()):
         message = journal.numbered(store, session.id, number)
         address = Address(session.id, number, start)
         found = [p.text for p in passages.around(store, address, 1)[1] if p.address == address]
@@ -116,13 +119,12 @@ def _plan_striking(store: Store, request: Request) -> Plan:
             raise SubconError(
                 f"No passage starts at {reference}. `subcon recall` shows where they do."
             )
-        struck.append(found[0] if found else message.text)
-        texts = entries.setdefault(
-            message.entry, journal.texts_of(store, session.id, message.entry)
+        texts.append(found[0] if found else message.text)
+        earlier = (
+            m for n, m in journal.of_entry(store, session.id, message.entry).items() if n < number
         )
-        texts[number] = texts[number][:start] + FORGOTTEN + texts[number][start + len(struck[-1]) :]
-    rewrites = {entry: list(texts.values()) for entry, texts in entries.items()}
-    return Plan(Erasure(entries=set(entries), rewrites=rewrites), [], False, [], struck[::-1])
+        strikes.append(strike_of(message, earlier, start, start + len(texts[-1])))
+    return Plan(Erasure(Tombstones(strikes=strikes)), [], False, [], texts)
 
 
 def _is_in(home: Home, session: Session, folder: Path) -> bool:

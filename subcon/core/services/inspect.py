@@ -35,6 +35,7 @@ from subcon.store.maintenance import require_ready
 from subcon.transcript import documents
 from subcon.transcript.finish import characters_in, finish
 from subcon.transcript.reader import Reader
+from subcon.transcript.strikes import struck
 from subcon.values import ASIDES, Message
 
 Chunks = Iterable[list[Message]]
@@ -180,8 +181,9 @@ def _from_transcript(
 def _screened(tombstones: Tombstones, chunks: Chunks, redacted: bool) -> Chunks:
     has_hidden = False
     for chunk in read_ahead(chunks, characters_in) if redacted else chunks:
-        kept = finish(tombstones.spare(chunk), redacted=redacted)
-        has_hidden = has_hidden or len(kept) < len(chunk) or has_private(kept)
+        whole = finish(tombstones.spare(chunk), redacted=redacted)
+        kept = struck(whole, tombstones.strikes)
+        has_hidden = has_hidden or len(kept) < len(chunk) or kept != whole or has_private(kept)
         yield without_retellings(kept) if has_hidden else kept
 
 

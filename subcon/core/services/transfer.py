@@ -9,7 +9,6 @@ from subcon.clients.registry import CLIENTS
 from subcon.core.archive.format import (
     Forgotten,
     Header,
-    MessageRecord,
     Record,
     SessionRecord,
     is_export,
@@ -20,13 +19,12 @@ from subcon.core.archive.merging import Merged, Merger, placer
 from subcon.core.archive.writing import records_of
 from subcon.core.capture.history import OnProgress
 from subcon.core.capture.live import catch_up
-from subcon.core.capture.tombstones import add_tombstones, load_tombstones
+from subcon.core.capture.tombstones import Tombstones, add_tombstones, load_tombstones
 from subcon.core.services.erasure import Erasure, memory_to_cut, record_erasure
 from subcon.core.services.maintenance import maintain
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.files import replacing
-from subcon.redaction.redact import redact_all
 from subcon.store import journal, pins, sessions
 from subcon.store.database import snapshot
 
@@ -35,9 +33,7 @@ from subcon.store.database import snapshot
 class _Survey:
     home: str = ""
     roots: set[str] = field(default_factory=set)
-    sessions: set[str] = field(default_factory=set)  # forgotten
-    entries: set[str] = field(default_factory=set)  # likewise
-    struck: dict[str, list[str]] = field(default_factory=dict)  # what is left of some of those
+    tombstones: Tombstones = field(default_factory=Tombstones)
 
 
 def export(workspace: Workspace, target: Path | BinaryIO, root: str | None) -> int:
@@ -69,8 +65,7 @@ def import_file(
         if into and len(roots) > 1:
             raise SubconError(f"{path} holds {len(roots)} projects, so --project cannot take it.")
         catch_up(workspace)  # or a turn that is due to an agent could come in as history
-        tombstones = load_tombstones(workspace.home)
-        merged.erased = _forget_too(workspace, survey)
+        _forget_too(workspace, survey.tombstones, merged)
         place: Callable[[str], str] = (
             (lambda root: into) if into else placer(workspace, survey.home)
         )
@@ -82,7 +77,7 @@ def import_file(
                     on_progress(file.tell(), size)
                 yield record
 
-        Merger(workspace, tombstones, place, merged).merge(reported())
+        Merger(workspace, load_tombstones(workspace.home), place, merged).merge(reported())
     return merged
 
 
@@ -94,28 +89,24 @@ def _survey(records: Iterator[Record]) -> _Survey:
             case Header():
                 survey.home = record.home
             case Forgotten():
-                survey.sessions.update(record.sessions)
-                survey.entries.update(record.entries)
+                survey.tombstones.update(
+                    Tombstones(record.sessions, record.entries, record.strikes, record.lines)
+                )
             case SessionRecord() if record.client not in CLIENTS:
                 raise SubconError(f"This subcon does not know {record.client!r}. Upgrade it.")
             case SessionRecord():
                 survey.roots.add(record.project)
-            case MessageRecord() if record.entry in survey.entries:
-                survey.struck.setdefault(record.entry, []).append(record.text)
     return survey
 
 
-def _forget_too(workspace: Workspace, theirs: _Survey) -> int:
-    """Returns how many stored sessions that erases."""
+def _forget_too(workspace: Workspace, theirs: Tombstones, merged: Merged) -> None:
     home, store = workspace.home, workspace.store
-    ours = load_tombstones(home)
-    erasure = Erasure(list(theirs.sessions - ours.sessions.keys()), theirs.entries - ours.entries)
-    for entry in journal.entries_held(store, erasure.entries):
-        erasure.rewrites[entry] = redact_all(theirs.struck.get(entry, []))
-    stored = [name for name in erasure.sessions if sessions.named(store, name)]
-    if stored or erasure.rewrites or memory_to_cut(store, erasure):
-        record_erasure(home, erasure)
+    news = theirs.beyond(load_tombstones(home))
+    memory = memory_to_cut(store, Erasure(news))
+    merged.erased = sum(sessions.named(store, name) is not None for name in news.sessions)
+    merged.unpinned = sum(item.table == "pins" for item in memory)
+    if merged.erased or memory or journal.sessions_holding(store, (s.entry for s in news.strikes)):
+        record_erasure(home, Erasure(news))
         maintain(home, workspace.settings)
     else:
-        add_tombstones(home, erasure.sessions, erasure.entries)
-    return len(stored)
+        add_tombstones(home, news)

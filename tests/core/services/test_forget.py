@@ -227,3 +227,52 @@ def test_what_claude_looked_up_does_not_outlive_forgetting(user):
     (found,) = user.found("ledger export")
     user.run("forget", found, "--yes")
     assert b"ledger" not in user.stored_bytes()
+
+
+@pytest.mark.parametrize("condition", [("--project", ""), ("--match", "\u200b")])
+def test_an_empty_condition_selects_nothing(user, condition):
+    user.session().turn("zebra")
+    user.run("forget", *condition, "--yes", status=2)
+    assert user.found("zebra")
+
+
+@pytest.mark.parametrize("what", ["a passage", "its parent"])
+def test_a_later_title_or_summary_cannot_retell_what_was_forgotten(user, what):
+    session = first = user.session()
+    first.turn("Tell me about the launch", "It is called Zebra.")
+    if what == "its parent":
+        (session := first.fork()).turn("Now the header")
+        session.write("ai-title", "", aiTitle="Zebra launch", message=None, uuid=None)
+        session.turn("And the footer")
+    user.run("forget", first.name + ":1" * (what == "a passage"), "--yes")
+    session.write("ai-title", "", aiTitle="Zebra plans", message=None, uuid=None)
+    session.write("user", "Summary: it is called Zebra", isCompactSummary=True)
+    session.turn("Go on")
+    assert b"zebra" not in user.stored_bytes().lower()
+
+
+def test_a_summary_that_was_read_before_the_private_turn_is_withheld(user):
+    summing = user.session()
+    summing.write("summary", "", summary="Zebra launch", leafUuid="leaf", message=None, uuid=None)
+    summing.turn("Fix the header")
+    user.session().write("user", "Plan <private>Zebra</private> now", uuid="leaf")
+    user.run("sync", "--all")
+    assert user.found("zebra") == []
+
+
+def test_subcons_output_is_not_stored_when_it_is_read_from_a_file(user):
+    first = user.session()
+    first.turn("How is the zebra priced", "The zebra is priced per seat.")
+    markdown = ("inspect", first.name, "--format", "markdown")
+    commands = [("search", "zebra"), ("sessions",), ("recall", "zebra"), markdown]
+    outputs = [user.run(*command).stdout for command in commands]
+    reading = user.session()
+    for output in outputs:
+        numbered = "".join(f"{n:6}\t{line}\n" for n, line in enumerate(output.splitlines(), 1))
+        reading.use_tool("Read", {"file_path": "/tmp/out"}, numbered)
+    for command in ("subcon \\\n search", "$(which subcon) search", "uvx subcon@latest search"):
+        reading.use_tool("Bash", {"command": f"{command} zebra", "description": None}, "zebra")
+    reading.use_tool("Bash", {"command": 'git commit -m "Fix subcon search"'}, "[main 3f1c9a5] Fix")
+    reading.turn("Thanks")
+    user.run("forget", first.name, "--yes")
+    assert (user.found("zebra"), user.found("3f1c9a5")) == ([], [reading.name])

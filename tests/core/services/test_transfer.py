@@ -1,6 +1,7 @@
 """`export` and `import`."""
 
 import gzip
+import re
 
 import pytest
 
@@ -116,3 +117,50 @@ def test_export_overwrites_no_other_kind_of_file(user):
     (user.project / "notes.txt").write_text("precious")
     user.run("export", "notes.txt", status=1)
     assert (user.project / "notes.txt").read_text() == "precious"
+
+
+ANIMALS = ("Giraffe", "Zebra", "Okapi", "Lemur")
+
+
+def strike(user, animal):
+    printed = user.run("recall", animal).stdout
+    user.run("forget", re.findall(rf"\[(\S+)\] Claude: {animal}", printed)[0], "--yes")
+
+
+def animals_in(user):
+    return [animal for animal in ANIMALS if animal.encode() in user.stored_bytes()]
+
+
+@pytest.mark.parametrize("has_it_already", [True, False])
+def test_each_strike_is_carried_over_and_takes_only_its_passage(user, other, has_it_already):
+    paragraphs = (f"{a} invoices are rounded, {'and so on, ' * 20}in full." for a in ANIMALS)
+    user.past_session("Explain the invoices", "\n\n".join(paragraphs))
+    user.past_session("A post", project=user.new_project("blog"))
+    user.run("sync", "--all")
+
+    def carry(*options):
+        user.run("export", user.folder / "file", *options)
+        other.run("import", user.folder / "file")
+
+    if has_it_already:
+        carry()
+    for animal in ("Lemur", "Zebra"):
+        strike(user, animal)
+        carry("--project", user.folder / "blog")
+    carry()
+    assert animals_in(user) == animals_in(other) == ["Giraffe", "Okapi"]
+
+
+def test_a_removed_pin_stays_in_other_projects_and_can_be_pinned_again(user, other):
+    def carried():
+        user.run("export", user.folder / "file")
+        other.run("import", user.folder / "file")
+        return len(other.json("remember", "--all-projects"))
+
+    other.run("remember", "Use pnpm", cwd=other.new_project("blog"))
+    (pin,) = user.json("remember", "Use pnpm")
+    assert carried() == 2
+    user.run("remember", "--remove", pin["id"])
+    assert carried() == 1
+    user.run("remember", "Use pnpm")
+    assert carried() == 2
