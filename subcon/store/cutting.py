@@ -21,25 +21,22 @@ class Span(NamedTuple):
     is_code: bool
 
 
-class _Unit(NamedTuple):
-    """A line, a sentence of a long line, or a piece of a code block."""
-
-    start: int
-    stop: int
-    shape: _Shape
+# A line, a sentence of a long line, or a piece of a code block.
+_Unit = tuple[int, int, _Shape]
 
 
 def cut(text: str) -> list[Span]:
     """Passages end at headings, paragraphs, list items or sentences, in that order of choice."""
-    if len(text) <= _SHORT_CODE:
+    if len(text) <= _SHORT_CODE or (len(text) <= CHARACTERS and "```" not in text):
         return [Span(0, len(text), "", is_code=False)]
     spans: list[Span] = []
     heading, leads_on = "", False
-    for start, stop, shape in _units(text):
+    for unit in _units(text):
+        start, stop, shape = unit
         if shape == "heading":
             heading = text[start:stop].strip("#*: ")[:_HEADING_CHARACTERS]
-        if spans and _belongs(spans[-1], _Unit(start, stop, shape), leads_on):
-            spans[-1] = spans[-1]._replace(stop=stop)
+        if spans and _belongs(spans[-1], unit, leads_on):
+            spans[-1] = Span(spans[-1].start, stop, spans[-1].heading, is_code=False)
         else:
             spans.append(Span(start, stop, heading, shape == "code"))
         # A heading, a colon or the head of a table is nothing without what follows it.
@@ -48,12 +45,13 @@ def cut(text: str) -> list[Span]:
 
 
 def _belongs(span: Span, unit: _Unit, leads_on: bool) -> bool:
-    if span.is_code or unit.shape == "code":
+    _, stop, shape = unit
+    if span.is_code or shape == "code":
         return False
-    if leads_on and unit.shape != "heading":
-        return unit.stop - span.start <= _LONGEST_SENTENCE
-    is_enough = span.stop - span.start > _ENOUGH[unit.shape] * CHARACTERS
-    return not is_enough and unit.stop - span.start <= CHARACTERS
+    if leads_on and shape != "heading":
+        return stop - span.start <= _LONGEST_SENTENCE
+    is_enough = span.stop - span.start > _ENOUGH[shape] * CHARACTERS
+    return not is_enough and stop - span.start <= CHARACTERS
 
 
 def _units(text: str) -> Iterator[_Unit]:
@@ -63,23 +61,23 @@ def _units(text: str) -> Iterator[_Unit]:
         start, stop = found.span()
         if found[1]:
             shape: _Shape = "code" if stop - start > _SHORT_CODE else "line"
-            yield from (_Unit(*piece, shape) for piece in _pieces(text, start, stop, "\n"))
+            yield from ((*piece, shape) for piece in _pieces(text, start, stop, "\n"))
         elif found[0][0] in "#*" and re.fullmatch(r"#+ .{,200}|\*\*[^*]{,80}\*\*:?", found[0]):
-            yield _Unit(start, stop, "heading")
+            yield start, stop, "heading"
         else:
             shape = "paragraph" if text.count("\n", end, start) > 1 else "line"
-            for sentence in _sentences(text, start, stop):
-                yield _Unit(*sentence, shape)
+            is_long = stop - start > CHARACTERS
+            for sentence in _sentences(text, start, stop) if is_long else [(start, stop)]:
+                yield *sentence, shape
                 shape = "line"
         end = stop
 
 
 def _sentences(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
-    if stop - start > CHARACTERS:
-        ends = re.compile(r"[.!?](?<!\d\.)\s+|[\u3002\uff01\uff1f]")
-        for end in ends.finditer(text, start, stop - 1):
-            yield from _pieces(text, start, end.start() + 1, " ")
-            start = end.end()
+    ends = re.compile(r"[.!?](?<!\d\.)\s+|[\u3002\uff01\uff1f]")
+    for end in ends.finditer(text, start, stop - 1):
+        yield from _pieces(text, start, end.start() + 1, " ")
+        start = end.end()
     yield from _pieces(text, start, stop, " ")
 
 

@@ -51,26 +51,26 @@ class _Rows:
 
     def _add_passages(self, message: Indexed) -> None:
         number, kind, text, commits = message
+        is_english = is_plainly_english(text)
         for span in cut(text)[: LAST_NUMBER - self.count]:
             part = text[span.start : span.stop]
-            value = worth(kind, span, part)
-            words = [indexable(part, is_prose=True), commits if span.start == 0 else ""]
-            if kind in PROSE and not span.is_code:
-                words += self._stems(part, text)
+            value, words = worth(kind, span, part), indexable(part, is_prose=True)
+            if commits and not span.start:
+                words += f" {commits}"
+            # FTS5 stems English itself.
+            if kind in PROSE and not span.is_code and not (is_english and words.isascii()):
+                words += f" {self._stems(part, is_english)}"
             row = row_id(self.project, self.session, self.count, value * brevity(part))
-            self.said.append((row, " ".join(words)))
+            self.said.append((row, words))
             self.passages.append((self.session, self.count, number, self.request, value, *span))
             self.count += 1
 
-    def _stems(self, part: str, whole: str) -> list[str]:
-        """FTS5 stems English itself."""
-        if part.isascii() and is_plainly_english(whole):
-            return []
-        from subcon.store import languages  # its libraries are not there for a hook
+    def _stems(self, part: str, is_english: bool) -> str:
+        from subcon.store import languages  # slow to load, and English has no need of it
 
-        found = languages.languages_of(part, skip_latin=is_plainly_english(whole))
+        found = languages.languages_of(part, skip_latin=is_english)
         self.stop_words |= {language: languages.stop_list(language) for language in found}
-        return languages.marked_stems(part, found)
+        return " ".join(languages.marked_stems(part, found))
 
 
 def add(store: Store, project: int, session: int, messages: Iterable[Indexed]) -> None:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from subcon.store import index
 from subcon.store.database import Store
 from subcon.store.sessions import Session, set_parent
 from subcon.values import Message
@@ -47,6 +46,8 @@ def append(
         [(session.id, branch) for branch in {message.branch for message in fresh} if branch],
     )
     if indexed:
+        from subcon.store import index  # only the worker writes it, so no hook loads this
+
         rows = [index.Indexed(n, m.kind, m.text, "\n".join(m.commits)) for n, m in numbered]
         index.add(store, session.project, session.id, rows)
     times = [message.time for message in fresh if message.time]

@@ -37,8 +37,8 @@ def languages_of(text: str, *, skip_latin: bool) -> set[str]:
     found: set[str] = set()
     for script, words in by_script.items():
         counts = {name: len(words & _stop_list(name)) for name in _LANGUAGES.get(script, ())}
-        likeliest = [name for name, count in counts.items() if count == max(counts.values())]
-        found.update(likeliest[:_MOST_TIES])
+        most = max(counts.values(), default=0)
+        found.update([name for name, count in counts.items() if count == most][:_MOST_TIES])
     return found - {"english"}
 
 

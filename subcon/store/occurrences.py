@@ -26,6 +26,7 @@ class Occurrences:
 
     def __init__(self, store: Store, table: Table, wanted: Wanted, size: Size, limit: int) -> None:
         self.rows = rows_holding(store, table, wanted.forms, size.rows, limit)
+        self.is_known = bool(self.rows)
         self.is_complete = len(self.rows) < limit
         self.by_session = Counter([row >> SESSION_SHIFT for row in self.rows])
         share = 1.0  # of the history that the rows cover

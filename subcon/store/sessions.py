@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from subcon.store import index
 from subcon.store.database import Store
 
 Reread = Literal["format 1", "damaged"]
@@ -114,6 +113,8 @@ def move(store: Store, session: Session, root: str, folder: str) -> None:
     """Record that a session now runs elsewhere, as when its project has been renamed."""
     project = _ensure_project(store, root)
     if project != session.project:
+        from subcon.store import index  # only the worker writes it, so no hook loads this
+
         index.move(store, session.id, session.project, project)
     store.execute(
         "UPDATE sessions SET project = ?, folder = ? WHERE id = ?", (project, folder, session.id)

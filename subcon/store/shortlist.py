@@ -52,12 +52,6 @@ class Effort(NamedTuple):
     passages: int
 
 
-class Word(NamedTuple):
-    weight: float
-    is_known: bool
-    is_complete: bool  # or else a lead may hold it and not say so
-
-
 class Lead(NamedTuple):
     score: float
     place: Place
@@ -68,7 +62,7 @@ class Lead(NamedTuple):
 
 class Shortlist(NamedTuple):
     leads: list[Lead]
-    words: list[Word]
+    words: list[Occurrences]
     passages: int  # in the history, with the prior for a small one
     in_context: float  # how well what Claude can see matches, against the best of the rest
 
@@ -116,7 +110,8 @@ class _Rows:
 
     def best(self, count: int) -> list[int]:
         """By their own words alone."""
-        weights, faintest = self.weights, _FAINTEST * self.heaviest(self.held)
+        weights = {mask: self.weights[mask] for mask in set(self.held.values())}
+        faintest = _FAINTEST * max(weights.values(), default=0)
         scores = {
             row: weight * (row & LAST_PRIOR)
             for row, mask in self.held.items()
@@ -156,15 +151,17 @@ def shortlist(
     leads = rows.leads(wider, _session_scores(words, lengths, size))
     return Shortlist(
         leads[: effort.passages] + _newest(leads, effort.passages, times),
-        [Word(word.weight, bool(word.rows), word.is_complete) for word in words],
+        words,
         size.passages + PRIOR_PASSAGES,
         rows.heaviest(rows.seen) / (rows.heaviest(rows.held) or 1),
     )
 
 
 def _mark(held: dict[int, int], rows: list[int], mask: int) -> None:
-    for row in rows:
-        held[row] = held.get(row, 0) | mask
+    # Most rows hold one word only, and those are added without a loop in Python.
+    shared = {row: held[row] | mask for row in held.keys() & rows}
+    held.update(dict.fromkeys(rows, mask))
+    held.update(shared)
 
 
 def _lengths_and_times(store: Store, keys: list[int]) -> tuple[dict[int, int], dict[int, float]]:

@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import closing
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 LONGEST_WORD = 64
 STEM_MARK = "·"  # ends the stem of a word in another language; folding leaves it in no word
@@ -30,13 +30,16 @@ _OPTIONAL_MARKS = dict.fromkeys(
         *(*range(0x64B, 0x660), 0x670, 0x640, 0xAD, 0x200C, 0x200D, *range(0xFE00, 0xFE10)),
     )
 ) | {ord("\N{LATIN SMALL LETTER DOTLESS I}"): "i", ord("ł"): "l", ord("đ"): "d", ord("ø"): "o"}
-_ONLY_ENGLISH = frozenset({"the", "and", "that", "this", "with", "what", "why", "how", "you"})
+_ONLY_ENGLISH = frozenset(
+    {"the", "and", "that", "this", "with", "what", "why", "how", "you", "it", "are", "now", "which"}
+)
 
 
 def indexable(text: str, *, is_prose: bool) -> str:
     """Text for FTS5 to tokenise: as it is, and with the parts of its identifiers."""
     text = folded(text, singles=True)
-    return " ".join([text, *_identifier_parts(text), *(_run_together(text) if is_prose else ())])
+    joined = _run_together(text) if is_prose and ("_" in text or "-" in text) else ()
+    return " ".join([text, *_identifier_parts(text), *joined])
 
 
 def query_words(text: str) -> list[str]:
@@ -45,7 +48,7 @@ def query_words(text: str) -> list[str]:
     words = []
     for word in text.translate(_TO_SPACES).split():
         words.append(word)
-        if word.isascii() and not word[1:].islower():
+        if word.isascii() and word[1:] != word[1:].lower():
             words += _identifier_parts(word)
     words += " ".join(_run_together(text)).translate(_TO_SPACES).split()
     return [word.lower() for word in words if 0 < len(word) <= LONGEST_WORD]
@@ -105,10 +108,12 @@ def _identifier_parts(text: str) -> list[str]:
 
 def _run_together(text: str) -> list[str]:
     """`get_user_name` or ENT-242 as one word, which is rare however common its parts are."""
-    joined = [word.replace("_", "") for word in text.split() if "_" in word] if "_" in text else []
-    for number in re.finditer(r"-(?<=[A-Za-z]{2}-)(\d+)", text):
-        before = text[max(0, number.start() - 12) : number.start()]
-        joined.append(before[len(before.rstrip(_ALPHANUMERIC)) :] + number[1])
+    words = [word for word in text.split() if "_" in word or "-" in word]
+    joined = [word.replace("_", "") for word in words if "_" in word]
+    for word in words:
+        for letters, rest in pairwise(word.split("-")):
+            if rest[:1].isdigit() and letters[-2:].isalpha():
+                joined.append(letters + rest)
     return joined
 
 

@@ -38,15 +38,18 @@ _STEERING = """
     trying two undo update updated updates use used uses using wait want wants way well went work
     worked working works write wrong wrote yeah yep yes
 """
-_STEERING_ELSEWHERE = """
+# In other languages: without their accents, and then in other scripts.
+_LATIN_STEERING = """
     ja nein gut danke bitte weiter weitermachen mach machen genau passt nochmal fortfahren
-    sí vale bien bueno gracias por favor sigue continúa continuar adelante dale hazlo perfecto
-    oui non merci accord plaît vas continuez parfait sim obrigado obrigada pode prossiga
-    grazie va bene vai avanti procedi prego graag ga door verder bedankt tak dobrze dalej proszę
-    evet tamam devam et lütfen teşekkürler да нет ок хорошо ладно спасибо пожалуйста отлично
-    давай дальше продолжай продолжайте продолжи продолжить делай так добре дякую продовжуй
-    好的 好 请继续 继续吧 谢谢 可以 是的 行 没问题 請繼續 謝謝
-    はい 続けてください お願いします ありがとうございます 了解です 進めて
+    si vale bien bueno gracias por favor sigue continua continuar adelante dale hazlo perfecto
+    oui non merci accord plait vas continuez parfait sim obrigado obrigada pode prossiga
+    grazie va bene vai avanti procedi prego graag ga door verder bedankt tak dobrze dalej prosze
+    evet tamam devam et lutfen tesekkurler
+"""
+_OTHER_STEERING = """
+    да нет ок хорошо ладно спасибо пожалуйста отлично давай дальше продолжай продолжайте продолжи
+    продолжить делай так добре дякую продовжуй 好的 好 请继续 继续吧 谢谢 可以 是的 行 没问题
+    請繼續 謝謝 はい 続けてください お願いします ありがとうございます 了解です 進めて
     네 좋아요 계속해 계속하세요 진행해 주세요 감사합니다 نعم حسنا تابع شكرا हाँ ठीक है जारी रखें
 """
 # Words that any software project uses.
@@ -94,12 +97,18 @@ def is_small_talk(prompt: str) -> bool:
     words = query_words(prompt[:1000])
     if len(words) > 2 and not _OBJECTIONS.isdisjoint(words):
         return False
-    rest = [
-        word for word in words if not is_slight(word) and not (word.isdigit() and len(word) < 4)
-    ]
-    return not rest or (not is_plainly_english(prompt) and _steering_elsewhere().issuperset(rest))
+    rest = {word for word in words if not is_slight(word) and not _is_choice(word)}
+    if not is_plainly_english(prompt):
+        rest.difference_update(_LATIN_STEERING.split())
+    return not rest or (not any(map(str.isascii, rest)) and rest <= _other_steering())
+
+
+def _is_choice(word: str) -> bool:
+    """A small number answers "which one?", and a longer one is a port, a year or an error."""
+    return word.isdigit() and len(word) < 4
 
 
 @cache
-def _steering_elsewhere() -> frozenset[str]:
-    return frozenset(query_words(_STEERING_ELSEWHERE))
+def _other_steering() -> frozenset[str]:
+    """Folding these takes a hook milliseconds, so it waits for a prompt that needs them."""
+    return frozenset(query_words(_OTHER_STEERING))

@@ -10,7 +10,7 @@ _TURNS = 3
 # A correction seldom repeats the words of what it corrects, so it is known by how it starts.
 _OBJECTIONS = """
     no nope nah not wrong actually wait but don never still
-    nein nicht doch non pas não нет не неправильно 不是 不对 不要 不行 いいえ 違う 아니
+    nein nicht doch non pas nao нет не неправильно 不是 不对 不要 不行 いいえ 違う 아니
 """
 _FIRST_WORDS = 3
 _REVERSALS = (
@@ -64,7 +64,7 @@ def is_reversal(text: str) -> bool:
 
 def _is_correction(said: Passage) -> bool:
     first_words = set(query_words(said.text[:40])[:_FIRST_WORDS])
-    objections = _OBJECTIONS.split() if said.text.isascii() else query_words(_OBJECTIONS)
+    objections = _OBJECTIONS.split() if "".join(first_words).isascii() else query_words(_OBJECTIONS)
     return (
         said.kind == "answer"
         or not first_words.isdisjoint(objections)

@@ -1,6 +1,6 @@
 """What a prompt or a search asks for."""
 
-import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from subcon.core.recall.common_words import GRAMMAR, is_ordinary, is_slight
@@ -89,7 +89,9 @@ def _names(text: str) -> set[str]:
         token = token.strip("`'\"()[]<>.,:;!?")
         letters, _, number = token.partition("-")
         is_ticket = letters.isalpha() and letters.isupper() and number.isdigit()
-        humps = len(re.findall("[a-z][A-Z]", token)) if not token.islower() else 0
+        humps = (
+            0 if token.islower() else sum(a.islower() and b.isupper() for a, b in pairwise(token))
+        )
         if is_ticket or humps + token.count("_") >= 2:
             names.add(token.replace("_", "").replace("-", "").lower())
     return names

@@ -1,6 +1,5 @@
 """A session's passages as lines to read."""
 
-import re
 from collections.abc import Iterable
 
 from subcon.store.passages import Passage
@@ -37,13 +36,10 @@ def plain(passage: Passage) -> str:
     lines = [
         f"{line.lstrip('# ').rstrip(':')}:" if line.startswith("##") else line for line in lines
     ]
-    text = " ".join(" ".join(lines).split())
-    # Stars around words only: `**kwargs` and `src/**` are not emphasis.
-    return (
-        re.sub(r"(?<![\w*/])\*\*(?=\S)([^*]+)(?<=\S)\*\*(?![\w*/])", r"\1", text)
-        if "**" in text
-        else text
-    )
+    parts = " ".join(" ".join(lines).split()).split("**")
+    # In `**kwargs` and `src/**` the stars are not emphasis.
+    is_emphasis = len(parts) % 2 and all(bold == bold.strip(" /") for bold in parts[1::2])
+    return ("" if is_emphasis else "**").join(parts)
 
 
 def _label(passage: Passage) -> str:

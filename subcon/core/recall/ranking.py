@@ -12,10 +12,10 @@ from typing import NamedTuple
 from subcon.core.recall.query import Term
 from subcon.store import passages, sessions
 from subcon.store.database import Store
-from subcon.store.occurrences import Wanted
+from subcon.store.occurrences import Occurrences, Wanted
 from subcon.store.passages import Passage
 from subcon.store.sessions import Session
-from subcon.store.shortlist import CONTEXT_WEIGHT, Effort, Lead, Scope, Word, shortlist
+from subcon.store.shortlist import CONTEXT_WEIGHT, Effort, Lead, Scope, shortlist
 from subcon.store.words import folded
 from subcon.store.worth import brevity
 
@@ -78,7 +78,11 @@ def wanted(terms: Sequence[Term]) -> list[Wanted]:
 
 
 def _match(
-    passage: Passage, lead: Lead, session: Session, words: list[tuple[Term, Word]], scope: Scope
+    passage: Passage,
+    lead: Lead,
+    session: Session,
+    words: list[tuple[Term, Occurrences]],
+    scope: Scope,
 ) -> Match:
     text = folded(passage.text).lower()
     above = folded(f"{session.title} {passage.request} {passage.heading}").lower()

@@ -72,7 +72,7 @@ def _is_quotable(passage: Passage) -> bool:
     kind, offset, text = passage.kind, passage.offset, passage.text
     if passage.is_code or kind not in PROSE or is_narration(kind, offset, text):
         return False
-    return len(text) > _SHORT or kind == "answer" or not is_small_talk(text)
+    return len(text) > _SHORT // 2 or kind == "answer" or not is_small_talk(text)
 
 
 def _without_repeats(matches: Iterable[Match]) -> list[Match]:

@@ -1,7 +1,5 @@
 """What was recalled, as the element that Claude reads."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,7 +30,7 @@ class Recollection(NamedTuple):
     silence: str = ""
 
 
-def recollection(recalled: Recalled) -> Recollection:
+def recollection(recalled: "Recalled") -> Recollection:
     """As many of the quotes as fit, each of them whole."""
     pinned = _pinned(recalled.pins)
     intro = (
@@ -76,7 +74,7 @@ def _pinned(pins: Sequence[Pin]) -> str:
     return lines and f"<pinned>\n{note}\n{lines}</pinned>\n"
 
 
-def _excerpt(quotes: Sequence[Quote]) -> str:
+def _excerpt(quotes: "Sequence[Quote]") -> str:
     first = quotes[0]
     said = lines_of(item.passage for item in quotes)
     title = one_line(first.session.title, _TITLE_CHARACTERS)
@@ -87,7 +85,7 @@ def _excerpt(quotes: Sequence[Quote]) -> str:
     return f"<excerpt {_attributes(first)}>\n{body}</excerpt>\n"
 
 
-def _pointer(quotes: Sequence[Quote]) -> str:
+def _pointer(quotes: "Sequence[Quote]") -> str:
     passage, session, _ = quotes[0]
     line = one_line(session.title, _TITLE_CHARACTERS)
     if passage.kind in PROSE and line.rstrip("…") not in (text := plain(passage)):
@@ -95,7 +93,7 @@ def _pointer(quotes: Sequence[Quote]) -> str:
     return f"<pointer {_attributes(quotes[0])}>{escape(line)}</pointer>\n"
 
 
-def _attributes(item: Quote) -> str:
+def _attributes(item: "Quote") -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(item.passage.time or item.session.updated))
     place = reference(item.session.name[:_SHORT_ID], item.passage.message, item.passage.offset)
     return f'session={quote(item.session.name)} date="{date}" ref={quote(place)}'
