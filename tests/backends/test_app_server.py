@@ -104,6 +104,13 @@ def test_an_open_conversation_keeps_seeing_a_changed_block(user, app_server, age
     assert ["Uses pnpm." in str(request["messages"][0]) for request in asked()[-2:]] == [True] * 2
 
 
+def test_parallel_edits_of_one_block_are_both_kept(user, app_server, agent):
+    edits = [app_server.rewrite("notes", "", line)["call"][0] for line in ("One.", "Two.")]
+    user.session().turn("Note", script({"call": edits}))
+    (block,) = user.json("agents", "memory")
+    assert sorted(block["value"].split("\n")) == ["One.", "Two.", "Uses npm."]
+
+
 def test_a_text_that_the_server_rejects_leaves_the_block_usable(user, app_server, agent):
     edit = ("agents", "memory", "--edit", "notes")
     user.run(*edit, env=editor_that_writes("x" * 20_001), status=1)

@@ -56,6 +56,15 @@ def test_no_credit_is_explained_and_stops_every_sessions_tries(user, fake, peer,
     assert peer.prompts(agent) == ["one", "two"]
 
 
+def test_credit_that_runs_out_in_mid_turn_is_told_though_the_turn_arrived(user, peer, agent):
+    session = user.session()
+    broke = {"status": 402, "message": "Insufficient credits"}
+    session.turn("one", script(peer.rewrite("notes", "", "x"), broke))
+
+    assert (peer.prompts(agent), user.status()["pending"]) == (["one"], 0)
+    assert "no credit left" in session.prompt().message
+
+
 def test_a_used_up_quota_is_waited_out(user, fake, peer, agent):
     fake.fail("send", 429, body=QUOTA)
     session = user.session()

@@ -224,9 +224,8 @@ class _Run:
             step = self.next_step([*self.history, *unsaved])
             time.sleep(step.get("sleep", 0))
             if "status" in step:  # at the first step, the user's message is not kept
-                return self.fail(
-                    "llm_api_error", "llm_error" if unsaved else "internal_error", "no model"
-                )
+                kind = "llm_error" if unsaved else "internal_error"
+                return self.fail("llm_api_error", kind, step.get("message", "no model"))
             self.history += unsaved
             unsaved = []
             if stop_reason := self.take(step):

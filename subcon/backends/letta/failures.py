@@ -107,7 +107,10 @@ def of_account(
         wait = _seconds_to_reset(body)
         reset = time.strftime(" at %H:%M on %Y-%m-%d", time.localtime(time.time() + wait))
         trouble = "has used up its quota"
-        remedy = f"subcon waits for the reset{reset if wait else ''}. To go on, {OWN_KEY_REMEDY}."
+        remedy = (
+            f"subcon waits for the reset{reset if wait else ''}. To go on now, {OWN_KEY_REMEDY}"
+            " and `subcon sync`."
+        )
     else:
         return None
     message = f"The account at {url} {trouble}: {reason(body)} {remedy}"
