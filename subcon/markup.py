@@ -79,4 +79,4 @@ def utf8_length(text: str) -> int:
 
 def utf16_length(text: str) -> int:
     """Length as Claude Code counts it."""
-    return len(text.encode("utf-16-le")) // 2
+    return len(text.encode("utf-16")) // 2 - 1  # less its byte order mark

@@ -1,6 +1,6 @@
 """Opening the store, transactions, and what SQLite's errors mean to a user."""
 
-import sqlite3
+import _sqlite3 as sqlite3  # the module itself, without the 1 ms that it takes to load datetime
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path

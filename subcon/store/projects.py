@@ -4,6 +4,7 @@ import os
 
 from subcon.store import pins, sessions
 from subcon.store.database import Store
+from subcon.store.sessions import Session
 
 
 def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
@@ -13,7 +14,7 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
     """
     moving = sessions.matching(store, root=old)
     for session in moving:
-        sessions.move(
+        refile(
             store, session, new, rebased(session.folder, old, new) if with_paths else session.folder
         )
         if with_paths:
@@ -36,6 +37,18 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
             pins.remove(store, pin)
             pins.add(store, pins.new(new, pin.text, pin.created))
     return sum(1 for session in moving if session.messages)
+
+
+def refile(store: Store, session: Session, root: str, folder: str) -> None:
+    """Record that a session now runs elsewhere, as when its project has been renamed."""
+    project = sessions.ensure_project(store, root)
+    if project != session.project:
+        from subcon.store import index  # only the worker writes it, so no hook loads this
+
+        index.move(store, session.id, session.project, project)
+    store.execute(
+        "UPDATE sessions SET project = ?, folder = ? WHERE id = ?", (project, folder, session.id)
+    )
 
 
 def rebased(path: str, old: str, new: str) -> str:

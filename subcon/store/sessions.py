@@ -104,24 +104,12 @@ def ensure(store: Store, name: str, client: str, root: str, folder: str) -> Sess
         return session
     added = store.execute(
         "INSERT INTO sessions (name, client, project, folder) VALUES (?, ?, ?, ?) RETURNING id",
-        (name, client, _ensure_project(store, root), folder),
+        (name, client, ensure_project(store, root), folder),
     )
     return get(store, added.fetchall()[0][0])
 
 
-def move(store: Store, session: Session, root: str, folder: str) -> None:
-    """Record that a session now runs elsewhere, as when its project has been renamed."""
-    project = _ensure_project(store, root)
-    if project != session.project:
-        from subcon.store import index  # only the worker writes it, so no hook loads this
-
-        index.move(store, session.id, session.project, project)
-    store.execute(
-        "UPDATE sessions SET project = ?, folder = ? WHERE id = ?", (project, folder, session.id)
-    )
-
-
-def _ensure_project(store: Store, root: str) -> int:
+def ensure_project(store: Store, root: str) -> int:
     query = "INSERT INTO projects (root) VALUES (?) RETURNING id"
     return project_id(store, root) or int(store.execute(query, (root,)).fetchall()[0][0])
 

@@ -5,8 +5,8 @@ sides: identifiers are split, case and optional marks are folded, words end wher
 changes, and scripts that are written without spaces become overlapping pairs of characters.
 """
 
+import _sqlite3 as sqlite3  # as in `database`
 import re
-import sqlite3
 import unicodedata
 from collections.abc import Sequence
 from contextlib import closing

@@ -16,17 +16,12 @@ _TAGS = (
     *("<claude_code_session_update>\n", '<message role="user">\n'),
     *('<excerpt session="', '<pointer session="'),
 )
-_LISTS = tuple(
-    map(
-        re.compile,
-        (
-            r" · [0-9a-f]{8}[-0-9a-f]*:\d+",  # search
-            r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-",  # as it was in store format 1
-            r"  20\d\d-\d\d-\d\d \d\d:\d\d  .*\n.*  (?:.* · )?\d+ turns?\b",  # sessions
-        ),
-    )
+_LISTS = (
+    r" · [0-9a-f]{8}[-0-9a-f]*:\d+",  # search
+    r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-",  # as it was in store format 1
+    r"  20\d\d-\d\d-\d\d \d\d:\d\d  .*\n.*  (?:.* · )?\d+ turns?\b",  # sessions
 )
-_CONVERSATION = re.compile(r"\s*(?:1[\t→])?## User\n")
+_CONVERSATION = r"\s*(?:1[\t→])?## User\n"
 
 
 def own_command(command: str) -> str | None:
@@ -39,6 +34,6 @@ def is_own_output(text: str) -> bool:
     start = text[:2000]
     if '"excerpt": "' in start and '"session_id": "' in start:
         return True
-    if _CONVERSATION.match(start) and "## Assistant\n" in text:
+    if "## User\n" in start and re.match(_CONVERSATION, start) and "## Assistant\n" in text:
         return True
-    return any(tag in start for tag in _TAGS) or any(form.search(start) for form in _LISTS)
+    return any(tag in start for tag in _TAGS) or any(re.search(form, start) for form in _LISTS)

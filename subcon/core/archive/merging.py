@@ -17,7 +17,7 @@ from subcon.core.whereabouts import joined_to
 from subcon.core.workspace import Workspace
 from subcon.markup import one_line
 from subcon.redaction.redact import redact
-from subcon.store import agents, blocks, journal, outbox, pins, sessions
+from subcon.store import agents, blocks, intake, outbox, pins, sessions
 from subcon.store.database import transaction
 from subcon.store.projects import rebased
 from subcon.transcript.finish import finish
@@ -80,7 +80,7 @@ class Merger:
                 sessions.mark_hidden(store, session.id)
             # What the other side has hidden, it has kept out of titles and summaries itself.
             retells = is_hidden_here and not record.has_hidden
-            added = journal.append(
+            added = intake.append(
                 store, session, without_retellings(messages) if retells else messages
             )
             outbox.mark_entries_sent(store, session.id, {item.entry for item in chunk if item.sent})

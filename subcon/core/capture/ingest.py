@@ -26,7 +26,7 @@ from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import read_ahead
-from subcon.store import agents, erase, index, journal, outbox, sessions
+from subcon.store import agents, erase, index, intake, outbox, projects, sessions
 from subcon.store.database import Store, transaction
 from subcon.transcript.finish import characters_in, finish
 from subcon.transcript.reader import Cursor, Reader
@@ -171,7 +171,7 @@ def _append(
     folder, root = piece.project.folder, piece.project.root
     session = sessions.ensure(store, name, client.name, root, folder)
     if session.folder == str(path.parent) != folder:  # first read before it named a folder
-        sessions.move(store, session, root, folder)
+        projects.refile(store, session, root, folder)
         session = sessions.get(store, session.id)
     if parent := sessions.named(store, piece.parent) if piece.parent else None:
         sessions.set_parent(store, session.id, parent.id)
@@ -181,7 +181,7 @@ def _append(
         sessions.mark_hidden(store, session.id)
         session, messages = session._replace(has_hidden=True), without_retellings(messages)
     messages = [message for message in messages if not _retells_hidden(store, message)]
-    added = journal.append(store, session, messages)
+    added = intake.append(store, session, messages)
     if session.has_hidden and erase.withhold_summaries(store, {m.entry for m in added}):
         index.rebuild(store)  # another session's file, which was read first, summed this one up
     offer_titles(store, session, added)

@@ -15,7 +15,7 @@ from subcon.core.projects import is_excluded
 from subcon.core.sessions.paused_ranges import PausedRange, all_ranges
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
-from subcon.store import agents, bindings, sessions
+from subcon.store import agents, bindings, projects, sessions
 from subcon.store.bindings import Binding
 from subcon.store.database import transaction
 from subcon.transcript.anchor import Anchor, anchor_at, fingerprint
@@ -116,7 +116,7 @@ def _bind(
         return False
     with transaction(store):
         session = sessions.ensure(store, state.session, state.client, state.root, state.folder)
-        sessions.move(store, session, state.root, state.folder)
+        projects.refile(store, session, state.root, state.folder)
         bindings.bind(store, session.id, agent, state.letta_home, state.opened)
     return True
 

@@ -25,7 +25,7 @@ from subcon.core.capture.tombstones import (
 from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.workspace import Workspace
 from subcon.redaction.spans import masks_in
-from subcon.store import erase, index, journal, outbox, sessions
+from subcon.store import erase, index, intake, journal, outbox, sessions
 from subcon.store.database import transaction
 from subcon.store.outbox import Delivery
 from subcon.store.sessions import Reread, Session
@@ -112,9 +112,9 @@ def _replace(
         if private < len(merged):
             sessions.mark_hidden(store, session.id)
             sessions.drop_title(store, session.id)
-        journal.clear(store, session.id)
+        intake.clear(store, session.id)
         session = sessions.get(store, session.id)
-        added = journal.append(store, session, [item.message for item in merged], indexed=False)
+        added = intake.append(store, session, [item.message for item in merged], indexed=False)
         kept = {message.entry for message in added}
         outbox.restore(store, session.id, [d for message, d in merged if message.entry in kept])
         offer_titles(store, session, added)

@@ -9,7 +9,7 @@ from subcon.core.notices import Notice
 from subcon.core.projects import Project
 from subcon.home import Home
 from subcon.settings import Settings
-from subcon.store import agents, failures, outbox
+from subcon.store import agents, failures
 from subcon.store.database import Store
 
 _TRIES_WORTH_TELLING = 2
@@ -40,6 +40,9 @@ def about_delivery(settings: Settings, store: Store, agent: AgentRef) -> Iterato
     for failure in failures.of_agent(store, state.id).values():
         if failure.lasting or failure.tries >= _TRIES_WORTH_TELLING:
             yield Notice(f"{failure.problem} Your turns are kept; see `subcon status`.", "failing")
-    is_capped = agents.usage_today(store).turns >= settings.daily_cap
-    if is_capped and outbox.waiting_sessions(store, state.id):
+    if agents.usage_today(store).turns < settings.daily_cap:
+        return
+    from subcon.store import outbox  # a hook seldom gets this far
+
+    if outbox.waiting_sessions(store, state.id):
         yield Notice(notices.cap_reached(settings.daily_cap), "cap")

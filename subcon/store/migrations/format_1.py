@@ -1,6 +1,6 @@
 """The first released format. It is never edited."""
 
-from sqlite3 import Connection
+from _sqlite3 import Connection
 
 from subcon.store.migrations.script import run_script
 

@@ -5,7 +5,7 @@ the messages and builds the index.
 """
 
 import json
-from sqlite3 import Connection
+from _sqlite3 import Connection
 
 from subcon.agent_ref import from_format_1
 from subcon.store.migrations.script import run_script

@@ -1,6 +1,6 @@
 """Running a migration's SQL."""
 
-from sqlite3 import Connection
+from _sqlite3 import Connection
 
 
 def run_script(store: Connection, script: str) -> None:

@@ -4,8 +4,8 @@
 released step is never edited: a change is a new step at the end.
 """
 
+from _sqlite3 import Connection
 from collections.abc import Callable
-from sqlite3 import Connection
 
 from subcon.store.migrations import format_1, format_2
 
