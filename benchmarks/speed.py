@@ -173,7 +173,11 @@ def imports(bench):
         report("Store size", f"{share:.0%} of the transcripts")
         query = "why did the cache tests fail after we changed the version check"
         bench.row(f"`search`, {megabytes:,} MB", bench.subcon(user, "search", query))
+        bench.row(f"`recall`, {megabytes:,} MB", bench.subcon(user, "recall", query))
+        bench.row(f"`sessions`, {megabytes:,} MB", bench.subcon(user, "sessions"))
         bench.row(f"`status`, {megabytes:,} MB", bench.subcon(user, "status", statuses=(1,)))
+        export = bench.subcon(user, "export", user.folder / "backup.jsonl")
+        bench.row(f"`export`, {megabytes:,} MB", export, parse, unit="`json.loads`", runs=3)
         names = (file.stem for file in files)
         forget = bench.subcon(user, "forget", "--yes", "")
         forget.stdin = lambda f=forget, names=names: f.arguments.__setitem__(-1, next(names)) or ""

@@ -45,7 +45,7 @@ def test_each_hook_imports_only_what_it_needs(user, agent):
         "kingfisher_sdk",
     }
     never |= {"dataclasses", "logging", "subprocess", "socket", "site", "inspect", "difflib"}
-    never |= {"subcon.clients.codex"}
+    never |= {"subcon.clients.codex", "subcon.store.index", "subcon.store.outbox", "datetime"}
 
     idle = imports_of(user, session, "PreToolUse", tool_name="Bash")
     assert {name for name in idle if "subcon" in name} == {
@@ -55,11 +55,11 @@ def test_each_hook_imports_only_what_it_needs(user, agent):
         "subcon.hooks",
         "subcon.hooks.entry",
     }
-    assert not idle & (never | {"json", "re", "sqlite3", "typing", "pathlib"})
-    assert not imports_of(user, session, "Stop") & (never | {"sqlite3"})
+    assert not idle & (never | {"json", "re", "_sqlite3", "typing", "pathlib"})
+    assert not imports_of(user, session, "Stop") & (never | {"_sqlite3"})
     for event in ("SessionStart", "UserPromptSubmit"):
         imported = imports_of(user, user.session(), event, prompt=DECISION[0])
-        assert "sqlite3" in imported
+        assert "_sqlite3" in imported
         assert not imported & never
 
 
