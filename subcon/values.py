@@ -39,6 +39,18 @@ class Message(NamedTuple):
     branch: str = ""
 
 
+class Said(NamedTuple):
+    """A message, less what its record says about all of its messages."""
+
+    kind: Kind
+    text: str
+    tool: str = ""
+    call: str = ""
+    files: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+
+
+COMMAND_OUTPUT = "[Command Output]"  # begins the event that follows a shell escape
 ABOUT = "/about:"  # joins an entry's id to that of a summary which ends at that entry
 FORGOTTEN = "[forgotten]"
 WITHHELD = "[withheld, as it covers turns that were off, private or forgotten]"

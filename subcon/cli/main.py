@@ -26,6 +26,7 @@ SECTIONS = {
         "sessions": "List past sessions, newest first.",
         "recall": "Print the best passages, sized for a model.",
         "inspect": "Read a session. Short for inspect-transcript.",
+        "mcp": "Offer recall to an MCP client.",
     },
     "Correct and carry the memory": {
         "remember": "Pin a fact, or list and remove pins.",
@@ -87,7 +88,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="subcon", message="%(prog)s %(version)s")
 def cli() -> None:
-    """A memory for Claude Code.
+    """A memory for Claude Code and Codex.
 
     \b
     Example:

@@ -8,6 +8,7 @@ import click
 from subcon.cli.filters import TIME_WORDS, filter_options
 from subcon.cli.options import WordsCommand, json_option
 from subcon.cli.terminal import fitted, say, show_json, styled, wrapped
+from subcon.clients.glance import TITLES
 from subcon.core.projects import project_name
 from subcon.home import find_home
 
@@ -53,7 +54,9 @@ def command(query: tuple[str, ...], filters: Filters, limit: int, as_json: bool)
 
 def _show(hit: Hit, roots: set[str]) -> None:
     click.echo(styled(fitted(hit.title or "(no title)"), "bold"))
-    details = filter(None, (hit.date, project_name(hit.project), hit.ref, hit.branch))
+    details = filter(
+        None, (hit.date, project_name(hit.project), hit.ref, TITLES[hit.client], hit.branch)
+    )
     click.echo(styled("  " + fitted(" · ".join(details), 2), "dim"))
     for line in hit.excerpt.splitlines():
         click.echo(_highlighted(wrapped(line, "  ", "    "), roots))

@@ -8,6 +8,7 @@ import click
 from subcon.cli.filters import filter_options
 from subcon.cli.options import json_option
 from subcon.cli.terminal import count, fitted, say, show_json, styled
+from subcon.clients.glance import CLAUDE_CODE, TITLES
 from subcon.core.projects import project_name
 from subcon.home import find_home
 
@@ -56,6 +57,7 @@ def _show(session: Listed, *, with_project: bool) -> None:
     changed = f"{count(len(session.files), 'file')}: {', '.join(session.files[:10])}"
     details = [
         project_name(session.project) * with_project,
+        TITLES[session.client] * (session.client != CLAUDE_CODE),
         session.branch,
         count(session.turns, "turn"),
         changed * bool(session.files),

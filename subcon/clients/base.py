@@ -72,6 +72,9 @@ class Client(Protocol):
     def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
         """What the hook prints. `context` is for the model, and `notices` are for the user."""
 
+    def program(self) -> str:
+        """How its model has to spell `subcon`."""
+
     def resume_command(self, session: str) -> list[str]: ...
 
     def output_size(self, text: str) -> int:

@@ -2,6 +2,7 @@
 
 CLAUDE_CODE, CODEX = "claude-code", "codex"  # as in the store, and after --client
 TITLES = {CLAUDE_CODE: "Claude Code", CODEX: "Codex"}
+SPEAKERS = {CLAUDE_CODE: "Claude", CODEX: "Codex"}  # what a quotation calls its model
 
 
 def is_payload(data: bytes) -> bool:

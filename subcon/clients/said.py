@@ -6,25 +6,13 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from subcon.transcript.own_output import LEFT_OUT, is_own_output, own_command
-from subcon.values import Kind
+from subcon.values import Said
 
-COMMAND_OUTPUT = "[Command Output]"
 OWN_TOOLS = "mcp__subcon__"
 MOST_TURNS = 200  # that a rewind can be seen to reach back
 _MOST_OPEN_CALLS = 500
 _COMMITTING = r"git\b.*\b(?:commit|cherry-pick|revert)\b"
 _COMMIT = r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
-
-
-class Said(NamedTuple):
-    """A message, less what its record says about all of its messages."""
-
-    kind: Kind
-    text: str
-    tool: str = ""
-    call: str = ""
-    files: tuple[str, ...] = ()
-    commits: tuple[str, ...] = ()
 
 
 class OpenCall(NamedTuple):

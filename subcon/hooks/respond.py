@@ -5,8 +5,7 @@ from pathlib import Path
 
 from subcon.clients.base import OFF_NOTICE, Client, HookEvent
 from subcon.clients.registry import CLIENTS
-from subcon.core.agent_choice import Choice, choose_agent
-from subcon.core.projects import Project
+from subcon.core.agent_choice import choose_agent
 from subcon.core.sessions.first_contact import note_contact
 from subcon.core.sessions.start_worker import start_worker
 from subcon.core.sessions.state_file import mark_missed
@@ -15,7 +14,7 @@ from subcon.core.trust import enforce_trust
 from subcon.core.whereabouts import find_project, remember
 from subcon.errors import SubconError
 from subcon.home import Home, find_home
-from subcon.settings import Settings, read_settings
+from subcon.settings import read_settings
 
 # Context from any other point is lost, or worse: from a stop it forces another model turn.
 _SPEAKING = ("start", "compacted", "prompt", "tool")
@@ -64,18 +63,7 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
         raise
     if is_off:
         _print(client.hook_output(event.point, "", off_notices))
-    else:
-        _serve(home, settings, client, event, project, choice)
-
-
-def _serve(
-    home: Home,
-    settings: Settings,
-    client: Client,
-    event: HookEvent,
-    project: Project,
-    choice: Choice,
-) -> None:
+        return
     try:
         if event.point in _SPEAKING:
             from subcon.hooks.speaking import speak  # needs the store, which the others never open

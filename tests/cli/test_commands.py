@@ -35,11 +35,12 @@ def test_help_and_completion_load_no_heavy_module(user):
         ["sync", "--help"],
         ["agents", "use", "--help"],
         ["inspect", "-h"],
+        ["mcp", "-h"],
     ):
         stderr = user.run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         imported = {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
         assert "click" in imported
-        assert not imported & {"rich", "msgspec", "letta_client", "sqlite3", "filelock"}
+        assert not imported & {"rich", "msgspec", "letta_client", "sqlite3", "filelock", "mcp"}
 
 
 def test_a_failure_is_one_line_and_a_usage_error_exits_2(user):

@@ -240,3 +240,10 @@ def test_a_payload_shows_which_client_sent_it():
 def test_no_context_passes_the_cap_in_bytes():
     output = json.loads(CODEX.hook_output("prompt", "税" * 5000, []))
     assert output["hookSpecificOutput"]["additionalContext"] == "税" * 3300
+
+
+@pytest.mark.parametrize(("name", "titles"), [("Keys", ["Keys"]), ("Use the key ghp_1234…", [])])
+def test_a_name_that_is_a_prompt_cut_short_is_no_title(tmp_path, monkeypatch, name, titles):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    (tmp_path / "session_index.jsonl").write_text(json.dumps({"id": "s", "thread_name": name}))
+    assert texts(rollout(event("agent_message", message="Done")), "title") == titles

@@ -4,7 +4,7 @@ import json
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
 
 from tests.rig.mock_anthropic import Handler
@@ -137,6 +137,14 @@ class Terminal:
             wait_until(lambda: text in self.screen(), 30)
         except AssertionError:
             raise AssertionError(f"{text!r} never appeared in:\n{self.screen()}") from None
+
+    def press_until(self, key, text):
+        """A dialog drops the keys of its first moments."""
+        for _ in range(10):
+            self.tmux("send-keys", key)
+            with suppress(AssertionError):
+                return wait_until(lambda: text in self.screen(), 3)
+        return self.expect(text)
 
     def type(self, text):
         self.tmux("send-keys", "-l", text)

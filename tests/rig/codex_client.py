@@ -76,8 +76,8 @@ class CodexClient(ScriptedApi):
         """As a user does, at the next start."""
         with self._terminal("review", ["--no-daemon"], {}) as terminal:
             terminal.expect("Trust all and continue")
-            terminal.tmux("send-keys", "Down", "Enter")
-            terminal.expect("Ask Codex")
+            terminal.press_until("Down", "› 2. Trust all")  # noqa: RUF001
+            terminal.press_until("Enter", "Ask Codex")
 
     @contextmanager
     def interactive(self, name, *arguments, **env):

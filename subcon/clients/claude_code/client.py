@@ -49,6 +49,11 @@ class ClaudeCode:
     def hook_output(self, point: HookPoint, context: str, notices: Sequence[str]) -> str:
         return write_output(point, context, notices)
 
+    def program(self) -> str:
+        from subcon.invocation import program  # only a hook that speaks needs it
+
+        return program()
+
     def resume_command(self, session: str) -> list[str]:
         return ["claude", "--resume", session]
 

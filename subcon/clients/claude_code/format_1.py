@@ -8,9 +8,9 @@ from msgspec import Raw
 
 from subcon.clients.claude_code.texts import INTERRUPTED, said_as_user
 from subcon.clients.claude_code.tool_calls import said_by_call, said_by_result
-from subcon.clients.said import COMMAND_OUTPUT, OpenCall, Said
+from subcon.clients.said import OpenCall
 from subcon.transcript.own_output import LEFT_OUT, own_command
-from subcon.values import Message
+from subcon.values import COMMAND_OUTPUT, Message, Said
 
 _BUILT_IN = ("/compact", "/effort", "/model", "/rename", "/resume", "/add-dir", "/export", "/mcp")
 

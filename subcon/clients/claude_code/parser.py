@@ -21,10 +21,10 @@ from subcon.clients.claude_code.records import (
 )
 from subcon.clients.claude_code.texts import said_as_user, without_additions
 from subcon.clients.claude_code.tool_calls import said_by_call, said_by_result
-from subcon.clients.said import COMMAND_OUTPUT, MOST_TURNS, OpenCall, Said, keep_open, rewind
+from subcon.clients.said import MOST_TURNS, OpenCall, keep_open, rewind
 from subcon.transcript.own_output import LEFT_OUT, own_command
 from subcon.transcript.reader import Facts, seconds
-from subcon.values import ABOUT, OPENS_TURN, Message
+from subcon.values import ABOUT, COMMAND_OUTPUT, OPENS_TURN, Message, Said
 
 _UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
 _OFF, _LAUNCHER = OFF_NOTICE.encode(), b"subcon/__main__.py"

@@ -2,7 +2,7 @@
 
 import re
 
-from subcon.clients.said import COMMAND_OUTPUT, Said
+from subcon.values import COMMAND_OUTPUT, Said
 
 INTERRUPTED = "[Request interrupted by user"
 TASK_NOTICE = "[Task Notice]: "

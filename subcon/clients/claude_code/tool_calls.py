@@ -7,8 +7,9 @@ import msgspec
 from msgspec import Raw, Struct
 
 from subcon.clients.claude_code.texts import inside
-from subcon.clients.said import OpenCall, Said, answered, compact, todos, tool_call, tool_result
+from subcon.clients.said import OpenCall, answered, compact, todos, tool_call, tool_result
 from subcon.transcript.lines import decode_or_default
+from subcon.values import Said
 
 _EDITING_TOOLS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 _FILE_TOOLS = _EDITING_TOOLS | {"Read", "NotebookRead", "LS"}

@@ -13,6 +13,7 @@ from subcon.clients.codex.process import codex_process
 from subcon.clients.codex.texts import typed
 from subcon.clients.glance import CODEX
 from subcon.clients.payload import read_event, write_output
+from subcon.invocation import program_off_path
 from subcon.markup import utf8_length
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ class Codex:
 
     def calling_session(self) -> str | None:
         return os.environ.get("CODEX_SESSION_ID")
+
+    def program(self) -> str:
+        return program_off_path()  # commands run in a login shell, whose PATH need not be ours
 
     def resume_command(self, session: str) -> list[str]:
         return ["codex", "resume", session]

@@ -15,10 +15,10 @@ from subcon.clients.codex import tool_calls
 from subcon.clients.codex.records import Item, Payload, Record, failure_of, flatten
 from subcon.clients.codex.texts import report_in, summary_in, typed
 from subcon.clients.codex.titles import title_of
-from subcon.clients.said import MOST_TURNS, OpenCall, Said, answered, keep_open, rewind
+from subcon.clients.said import MOST_TURNS, OpenCall, answered, keep_open, rewind
 from subcon.transcript.anchor import fingerprint
 from subcon.transcript.reader import Facts, seconds
-from subcon.values import OPENS_TURN, Kind, Message
+from subcon.values import OPENS_TURN, Kind, Message, Said
 
 _IMPORTED_TURN = "external-import-turn-"  # a copy of another client's, which is captured there
 _MIGRATED_TURN = "rollout-"  # made up for a turn that had no id, and the same in every file
@@ -184,9 +184,8 @@ class RolloutParser:
         state.prompts += 1
         state.is_off = False
         self._facts.is_attended |= not state.is_headless
-        # Until it is given a better one, a session is named for the start of its first prompt.
-        title = title_of(self._facts.session or "")
-        if " ".join(text[:1000].split()).startswith(title.rstrip(".…")):
+        # Until it is given a better one, a session is named for its first prompt.
+        if (title := title_of(self._facts.session or "")) == " ".join(text[:1000].split()):
             state.title = fingerprint(title)
         yield from _prose("command" if text == _PLAN_REQUEST else "prompt", text)
 

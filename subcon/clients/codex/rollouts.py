@@ -14,7 +14,8 @@ from typing import BinaryIO, NamedTuple, cast
 
 from subcon.transcript.anchor import BUFFER_BYTES
 
-_FOLDERS = ("sessions/*/*/*", "archived_sessions")
+_ARCHIVE = "archived_sessions"
+_FOLDERS = ("sessions/*/*/*", _ARCHIVE)
 _NAME = r"rollout-[\dT-]{19}-([0-9a-f-]{36})(?:_([0-9a-f-]{36}))?\.jsonl(\.zst)?"
 _BYTES_IN_MEMORY = 32 * 2**20
 
@@ -40,9 +41,13 @@ def all_sessions() -> Iterator[tuple[str, Path]]:
 
 
 def find(session: str, last_seen: Path | None) -> Path | None:
-    if last_seen and last_seen.is_file():
-        return last_seen
-    parts = _parts(_home_of(last_seen), session).get(session)
+    home = _home_of(last_seen)
+    # Every worker looks for every old session, so the likely places are tried before a search.
+    places = (last_seen, home / _ARCHIVE / last_seen.name) if last_seen else ()
+    for file in (Path(f"{place}{suffix}") for place in places for suffix in ("", ".zst")):
+        if file.is_file():
+            return file
+    parts = _parts(home, session).get(session)
     return parts[max(parts)] if parts else None
 
 

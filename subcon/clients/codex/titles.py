@@ -18,7 +18,9 @@ class _Line(Struct, gc=False):
 def title_of(session: str) -> str:
     index = codex_home() / "session_index.jsonl"
     with suppress(OSError):
-        return _titles(index, index.stat().st_mtime_ns).get(session, "")
+        title = _titles(index, index.stat().st_mtime_ns).get(session, "")
+        # That is a prompt cut short, perhaps inside a secret, which would then not be recognised.
+        return "" if title.endswith("…") else title
     return ""
 
 

@@ -11,18 +11,10 @@ import shlex
 from msgspec import Struct
 
 from subcon.clients.codex.records import Item, McpResult, Payload, failure_of, flatten
-from subcon.clients.said import (
-    COMMAND_OUTPUT,
-    OWN_TOOLS,
-    OpenCall,
-    Said,
-    compact,
-    todos,
-    tool_call,
-    tool_result,
-)
+from subcon.clients.said import OWN_TOOLS, OpenCall, compact, todos, tool_call, tool_result
 from subcon.transcript.lines import decode_or_default
 from subcon.transcript.own_output import own_command
+from subcon.values import COMMAND_OUTPUT, Said
 
 TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall")
 _SHELL, _PATCH = "exec_command", "apply_patch"

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
+from subcon.clients.glance import SPEAKERS
 from subcon.store.passages import Passage
 from subcon.values import Kind
 
 _SPEAKERS: dict[Kind, str] = {
     "prompt": "User",
     "answer": "User",
-    "reply": "Claude",
     "plan": "Plan",
     "report": "Subagent",
 }
 
 
-def lines_of(passages: Iterable[Passage]) -> list[str]:
+def lines_of(passages: Iterable[Passage], client: str) -> list[str]:
     """A line for each message, in the order in which they were said. Gaps are marked."""
     lines: list[str] = []
     last = None
@@ -23,7 +23,7 @@ def lines_of(passages: Iterable[Passage]) -> list[str]:
         if last and last.message == passage.message:
             lines[-1] += f" {text}" if passage.number == last.number + 1 else f" … {text}"
         else:
-            lines.append(f"{_label(passage)}{text}")
+            lines.append(f"{_label(passage, client)}{text}")
         last = passage
     return lines
 
@@ -42,8 +42,8 @@ def plain(passage: Passage) -> str:
     return ("" if is_emphasis else "**").join(parts)
 
 
-def _label(passage: Passage) -> str:
-    speaker = _SPEAKERS.get(passage.kind, "")
+def _label(passage: Passage, client: str) -> str:
+    speaker = SPEAKERS[client] if passage.kind == "reply" else _SPEAKERS.get(passage.kind, "")
     if passage.is_undone:
         speaker = f"{speaker} (undone)".strip()
     return f"{speaker}: " if speaker else ""

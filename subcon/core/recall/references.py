@@ -25,6 +25,11 @@ def is_reference(text: str) -> bool:
     return re.fullmatch(_FORM, text) is not None
 
 
+def abbreviated(session: str) -> str:
+    """Eight characters of a version 7 UUID are a time, and the same for a whole minute."""
+    return session[:13] if session[13:15] == "-7" else session[:8]
+
+
 def reference(short_id: str, message: int, offset: int = 0) -> str:
     return f"{short_id}:{message}" + (f".{offset}" if offset else "")
 

@@ -59,15 +59,21 @@ class Conversation(NamedTuple):
 
 def caller_of(home: Home, settings: Settings, here: Project) -> Caller:
     """A model can change folder, so its project is the one that its session's hooks recorded."""
-    session = next(filter(None, (client.calling_session() for client in CLIENTS.values())), "")
-    if session:
-        state = read_state(home, session[:100])
-        if not state or open_range(home, session):
-            raise SubconError("subcon is off for this session, or its hooks have not run in it.")
-        here = find_project(home, Path(state.folder))
-    if is_paused(settings, here):
+    names = [name for client in CLIENTS.values() if (name := client.calling_session())]
+    if not names:
+        return caller_in(settings, here)
+    states = [state for name in names if (state := read_state(home, name[:100]))]
+    if not states or any(open_range(home, name[:100]) for name in names):
+        raise SubconError("subcon is off for this session, or its hooks have not run in it.")
+    # One client may have started the other, which then has both variables and the later prompt.
+    state = max(states, key=lambda state: state.time)
+    return caller_in(settings, find_project(home, Path(state.folder)), state.session)
+
+
+def caller_in(settings: Settings, project: Project, session: str = "") -> Caller:
+    if is_paused(settings, project):
         raise SubconError("subcon is off for this project, so it looks nothing up.")
-    return Caller(here.root, session)
+    return Caller(project.root, session)
 
 
 def look_up(home: Home, caller: Caller, words: str) -> Findings:

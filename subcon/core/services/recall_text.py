@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from subcon.clients.glance import TITLES
 from subcon.core.recall.quoting import lines_of
 from subcon.core.recall.references import reference
 from subcon.core.services.recall import Conversation, Extract, Findings
@@ -31,7 +32,7 @@ def conversation_text(conversation: Conversation, read_at: str) -> str:
     lines += (
         [f"Tool activity at this place: {one_line(activity, len(activity))}"] if activity else []
     )
-    lines += [*lines_of(extract.passages), ""]
+    lines += [*lines_of(extract.passages, extract.session.client), ""]
     lines += [f"Earlier: {read_at.replace('{}', earlier)}"] if earlier else []
     lines.append(f"Read on: {read_at.replace('{}', later)}" if later else "The session ends here.")
     return "\n".join(lines)
@@ -40,11 +41,12 @@ def conversation_text(conversation: Conversation, read_at: str) -> str:
 def _heading(extract: Extract) -> str:
     session = extract.session
     when = next((passage.time for passage in extract.passages), 0) or session.updated
-    details = filter(None, (time.strftime("%Y-%m-%d", time.localtime(when)), session.branch))
+    date = time.strftime("%Y-%m-%d", time.localtime(when))
+    details = filter(None, (date, TITLES[session.client], session.branch))
     return f"# {one_line(session.title, 100)} ({', '.join(details)})"
 
 
 def _referenced(extract: Extract) -> Iterator[str]:
     for passage in extract.passages:
-        (line,) = lines_of([passage])
+        (line,) = lines_of([passage], extract.session.client)
         yield f"[{reference(extract.short_id, passage.message, passage.offset)}] {line}"

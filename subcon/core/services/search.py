@@ -38,6 +38,7 @@ class Hit(NamedTuple):
     title: str
     excerpt: str
     score: float
+    client: str
     branch: str
     ref: str  # of the passage that matches best
     resume: str | None  # the command, while the transcript exists
@@ -113,11 +114,12 @@ def _hit(store: Store, found: _Found, terms: Sequence[Term]) -> Hit:
         place = (found.done.place[1], 0)
     else:
         passages = _fitting(store, found.said)
-        excerpt = "\n".join(lines_of(passages))
+        excerpt = "\n".join(lines_of(passages, session.client))
         place = (passages[0].message, passages[0].offset)
     date = time.strftime("%Y-%m-%d", time.localtime(session.updated))
     return Hit(
         *(session.name, date, session.root, session.title, excerpt, round(found.score, 2)),
+        client=session.client,
         branch=session.branch,
         ref=reference(listing.short_id(store, session.name), *place),
         resume=_resume_command(store, session),
@@ -137,7 +139,11 @@ def _fitting(store: Store, matches: Sequence[Match]) -> list[Passage]:
     chosen = [best.passage]
     for passage in dict.fromkeys([*close[1:], *outcome(store, best.passage)]):
         is_new = all(passage.text != other.text for other in chosen)
-        if is_new and len("\n".join(lines_of([*chosen, passage]))) <= EXCERPT_CHARACTERS:
+        if (
+            is_new
+            and len("\n".join(lines_of([*chosen, passage], best.session.client)))
+            <= EXCERPT_CHARACTERS
+        ):
             chosen.append(passage)
     return chosen
 

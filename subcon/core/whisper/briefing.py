@@ -7,7 +7,6 @@ from pathlib import Path
 from subcon.core.git import branch_of
 from subcon.core.projects import Project, relative_paths
 from subcon.core.recall.topics import topic_of
-from subcon.invocation import program
 from subcon.markup import escape, keep_newest, one_line, quote
 from subcon.store import blocks, journal, sessions
 from subcon.store.agents import AgentState
@@ -26,10 +25,12 @@ _BLOCKS = {
 }
 
 
-def briefing(store: Store, project: Project, current: str, agent: AgentState | None) -> str:
+def briefing(
+    store: Store, project: Project, current: str, agent: AgentState | None, program: str
+) -> str:
     opening = "<subcon_briefing>\n"
     closing = (
-        f"When a past decision, fix or attempt may matter, run `{escape(program())} recall WORDS`."
+        f"When a past decision, fix or attempt may matter, run `{escape(program)} recall WORDS`."
         "\n</subcon_briefing>"
     )
     room = CHARACTERS - len(opening) - len(closing)

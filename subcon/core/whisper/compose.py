@@ -52,7 +52,7 @@ class Whisper(NamedTuple):
 class Draft:
     def __init__(self, store: Store, occasion: Occasion) -> None:
         self._store, self._occasion = store, occasion
-        _, settings, _, event, project, agent = occasion
+        _, settings, client, event, project, agent = occasion
         self._session = event.session
         state = agents.find(store, agent) if agent else None
         self._agent_name = state.name if state else ""
@@ -65,12 +65,12 @@ class Draft:
         if event.point in ("start", "compacted") and settings.briefing:
             from subcon.core.whisper.briefing import briefing
 
-            self.briefing = briefing(store, project, event.session, state)
+            self.briefing = briefing(store, project, event.session, state, client.program())
         if event.point == "prompt" and settings.recall:
             from subcon.core.recall.for_prompt import Moment, recall
 
             self._recalled = recollection(
-                recall(store, Moment(project, event.session, event.prompt))
+                recall(store, Moment(project, event.session, event.prompt)), client.program()
             )
 
     def preview(self) -> Whisper:

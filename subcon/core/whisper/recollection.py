@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from subcon.core.recall.quoting import lines_of, plain
-from subcon.core.recall.references import reference
-from subcon.invocation import program
+from subcon.core.recall.references import abbreviated, reference
 from subcon.markup import escape, one_line, quote
 from subcon.store.passages import Address
 from subcon.store.pins import Pin
@@ -20,7 +19,6 @@ CHARACTERS = 1900  # with the line that frames a hook's output, under 2,000
 _PINNED_CHARACTERS = 1400
 _TITLE_CHARACTERS = 80
 _GLIMPSE_CHARACTERS = 160
-_SHORT_ID = 8
 
 
 class Recollection(NamedTuple):
@@ -30,13 +28,13 @@ class Recollection(NamedTuple):
     silence: str = ""
 
 
-def recollection(recalled: "Recalled") -> Recollection:
+def recollection(recalled: "Recalled", program: str) -> Recollection:
     """As many of the quotes as fit, each of them whole."""
     pinned = _pinned(recalled.pins)
     intro = (
         "From earlier sessions." if recalled.is_sure else "Earlier sessions that may be related."
     )
-    how = f"For more, run `{escape(program())} recall WORDS` or `recall --at REF`."
+    how = f"For more, run `{escape(program)} recall WORDS` or `recall --at REF`."
     opening = "<subcon_recall>\n" + pinned + f"{intro} {how}\n" * bool(recalled.quotes)
     closing = "</subcon_recall>"
     render = _excerpt if recalled.is_sure else _pointer
@@ -76,11 +74,11 @@ def _pinned(pins: Sequence[Pin]) -> str:
 
 def _excerpt(quotes: "Sequence[Quote]") -> str:
     first = quotes[0]
-    said = lines_of(item.passage for item in quotes)
+    said = lines_of((item.passage for item in quotes), first.session.client)
     title = one_line(first.session.title, _TITLE_CHARACTERS)
     lines = [f"About: {title}"] if title and title.rstrip("…") not in said[0] else []
     if first.revises:
-        lines.append(f"Newer than {first.revises.name[:_SHORT_ID]}; if they differ, this holds.")
+        lines.append(f"Newer than {abbreviated(first.revises.name)}; if they differ, this holds.")
     body = "".join(f"{escape(line)}\n" for line in (*lines, *said))
     return f"<excerpt {_attributes(first)}>\n{body}</excerpt>\n"
 
@@ -95,5 +93,6 @@ def _pointer(quotes: "Sequence[Quote]") -> str:
 
 def _attributes(item: "Quote") -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(item.passage.time or item.session.updated))
-    place = reference(item.session.name[:_SHORT_ID], item.passage.message, item.passage.offset)
-    return f'session={quote(item.session.name)} date="{date}" ref={quote(place)}'
+    place = reference(abbreviated(item.session.name), item.passage.message, item.passage.offset)
+    name, client = quote(item.session.name), quote(item.session.client)
+    return f'session={name} client={client} date="{date}" ref={quote(place)}'

@@ -1,7 +1,9 @@
 """Codex's sessions, from its files and hooks to everything that uses them."""
 
 import json
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +47,14 @@ def test_each_turn_is_stored_once_through_fork_migration_archiving_and_compressi
     user.run("sync", "--all")
     assert sorted(user.prompts()) == sorted(expected)
     assert user.sql("SELECT client, count(*) FROM sessions") == [("codex", 3)]
+
+
+def test_a_session_is_found_after_its_file_has_been_put_away(user):
+    session = CodexSession(user, SUBCON_BACKGROUND="off")
+    session.turn("zebra")
+    archive_and_compress(user)
+    user.run("sync")
+    assert user.prompts() == ["zebra"]
 
 
 def test_a_damaged_archive_is_reported_and_the_rest_is_imported(user):
@@ -170,3 +180,45 @@ def test_a_codex_of_ones_own_may_choose_an_agent_by_a_variable(
     session.write("assistant", "Done.")
     session.hook_under(arguments, "Stop")
     assert (user.prompts(), "zebra" in json.dumps(fake.requests)) == (["zebra"], is_sent)
+
+
+def test_excerpts_hits_and_lists_name_the_client_and_an_export_keeps_it(user):
+    session = CodexSession(user)
+    session.turn(*DECISION)
+    context = user.session().prompt(DECISION[0]).context
+    assert ('client="codex"' in context, f"Codex: {DECISION[1]}" in context) == (True, True)
+    for command in (("search", "webhook"), ("sessions",), ("recall", "webhook")):
+        assert "Codex" in user.run(*command).stdout.partition("User:")[0]
+
+    user.run("export", "history")
+    user.env["SUBCON_HOME"] = str(user.state / "elsewhere")
+    user.run("import", "history")
+    assert [hit["client"] for hit in user.json("search", "webhook")] == ["codex"]
+
+
+def test_a_reference_tells_apart_sessions_that_began_in_the_same_minute(user):
+    add_samples(user, "resume-and-fork")
+    install(user)
+    context = user.session().prompt("Which database did we choose, SQLite or Redis?").context
+    reference = re.search(r'ref="(.+?)"', context)[1]
+    assert "SQLite over Redis" in user.run("recall", "--at", reference).stdout
+
+
+def test_recall_serves_the_session_that_runs_it_and_not_the_one_that_started_the_daemon(user):
+    outer = user.session(project=user.new_project("blog"))
+    outer.turn("Webhook zebra")
+    user.session().turn(*DECISION)
+    inner = CodexSession(user)
+    inner.prompt()
+    env = {"CLAUDE_CODE_SESSION_ID": outer.name, "CODEX_SESSION_ID": inner.name}
+    found = user.run("recall", "webhook", env=env).stdout
+    assert (DECISION[0] in found, "zebra" in found) == (True, False)
+    inner.prompt("subcon:off")
+    assert "off for this session" in user.run("recall", "webhook", env=env, status=1).stderr
+
+
+def test_codex_is_told_subcons_full_path_since_its_shell_resets_path(user):
+    user.session().turn(*DECISION)
+    session, command = CodexSession(user), f"`{Path(sys.executable).with_name('subcon')} recall "
+    assert command in session.start().context
+    assert command in session.prompt(DECISION[0]).context
