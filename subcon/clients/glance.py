@@ -18,7 +18,7 @@ def sender_of(payload: bytes) -> str:
     """For a hook that names no client: Claude Code's, unless Codex's /import has copied it."""
     value = payload.partition(b'"transcript_path":')[2][:5000].lstrip()
     file = value[1:].partition(b'"')[0].replace(b"\\", b"/").rpartition(b"/")[2]
-    is_ephemeral = value.startswith(b"null") and b'"model":' in payload
+    is_ephemeral = value.startswith(b"null") and (b'"model":' in payload or b'"reason":' in payload)
     return CODEX if is_ephemeral or file.startswith(b"rollout-") else CLAUDE_CODE
 
 

@@ -41,10 +41,11 @@ def texts(data, *kinds):
     return [message.text for message in read(data)[0] if message.kind in kinds]
 
 
-def rollout(*payloads):
+def rollout(*payloads, is_current=False):
     meta = {"type": "session_meta", "payload": {"id": "s", "cwd": "/shop"}}
     lines = [meta, *({"type": kind, "payload": payload} for kind, payload in payloads)]
-    return "".join(json.dumps(line) + "\n" for line in lines).encode()
+    numbered = (line | {"ordinal": n if is_current else None} for n, line in enumerate(lines))
+    return "".join(json.dumps(line) + "\n" for line in numbered).encode()
 
 
 def event(kind, **fields):
@@ -226,7 +227,8 @@ def test_a_commit_is_noted_even_if_the_command_outlasts_its_first_output():
         arguments='{"cmd": "git commit -m Tax"}',
     )
     ended = item("CommandExecution", id="c", aggregated_output="[main 1a2b3c4] Tax")
-    assert [m.commits for m in read(rollout(*started, ended))[0] if m.commits] == [("1a2b3c4",)]
+    messages, _ = read(rollout(*started, ended, is_current=True))
+    assert [m.commits for m in messages if m.commits] == [("1a2b3c4",)]
 
 
 def test_a_payload_shows_which_client_sent_it():
