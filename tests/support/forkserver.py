@@ -5,6 +5,7 @@ process of its own, with its own environment, streams and exit status.
 """
 
 import ctypes
+import gc
 import itertools
 import json
 import os
@@ -145,6 +146,7 @@ def _serve(folder):
     import_module("subcon.redaction.redact").redact("loads the rules")
     client = import_module("letta_client").Letta(base_url="http://127.0.0.1:9")
     assert all([client.agents.blocks, client.conversations.messages, client.runs, client.models])
+    gc.freeze()  # or a fork's first collection would copy every page
     server = _Server(str(folder / "socket"), _Handler)
     print("ready", flush=True)
     server.serve_forever()

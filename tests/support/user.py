@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -43,6 +43,7 @@ class User:
 
     def __init__(self, folder, rule_cache, forks=None):
         self.forks = forks
+        self._earlier_pids = set(psutil.pids())
         self.folder = Path(folder).resolve()
         self.state = self.folder / "subcon"
         self.claude = self.folder / ".claude"
@@ -114,8 +115,11 @@ class User:
 
     def workers(self):
         """Every process that this user's hooks have started, known by the throwaway folder."""
-        processes = psutil.process_iter(["cmdline"])
-        started = [p for p in processes if str(self.state) in (p.info["cmdline"] or ())]
+        started = []
+        for pid in set(psutil.pids()) - self._earlier_pids:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                started += [process] * (str(self.state) in process.cmdline())
         return started + (self.forks.workers(self.state) if self.forks else [])
 
     def settle(self):

@@ -114,7 +114,7 @@ class ClaudeCode:
 def _variables_in(file: Path) -> dict[str, str]:
     """Claude Code reads past bytes that are not UTF-8, and ignores a file that is not JSON."""
     with suppress(OSError, ValueError, RecursionError):
-        match json.loads(file.read_text("utf-8-sig", "replace")):
+        match json.loads(file.read_bytes().decode(errors="replace").removeprefix("\ufeff")):
             case {"env": dict(variables)}:
                 return {name: _as_text(value) for name, value in variables.items()}
     return {}

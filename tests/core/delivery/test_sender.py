@@ -1,4 +1,4 @@
-"""An owed message arrives once and in order, whatever the server or the worker does."""
+"""A pending message arrives once and in order, whatever the server or the worker does."""
 
 import json
 import resource

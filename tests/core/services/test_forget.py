@@ -16,7 +16,7 @@ def test_no_byte_of_a_forgotten_session_stays_anywhere(user, fake, peer, agent):
         ).fetchall()  # so that the log outlives each worker
         doomed.turn("zebrafish plans", script({"say": "about zebrafish"}))
         fake.fail("send", 429, retry_after=600)
-        doomed.turn("zebrafish, still owed")
+        doomed.turn("zebrafish, still pending")
 
         result = user.run("forget", doomed.name[:8], "--yes")
         assert b"zebra" not in user.stored_bytes().lower()
