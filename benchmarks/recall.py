@@ -60,9 +60,11 @@ def searched(folder, project):
 
 
 def injected(user, prompt):
-    return re.findall(
-        r'<excerpt session="([^"]+)"', user.session().prompt(prompt, wait=False).context
-    )
+    return user.session().prompt(prompt, wait=False).context
+
+
+def quoted(user, prompt):
+    return set(re.findall(r'<excerpt session="([^"]+)"', injected(user, prompt)))
 
 
 def prompted(folder, project, unrelated, size):
@@ -79,7 +81,7 @@ def prompted(folder, project, unrelated, size):
             histories.append((user_with(folder, {n: sessions[n] for n in names}), [query]))
     right, noise = [], []
     for user, asked in histories:
-        right += [bool(set(injected(user, q["text"])) & set(q["answers"])) for q in asked]
+        right += [bool(quoted(user, q["text"]) & set(q["answers"])) for q in asked]
         noise += each(lambda prompt, user=user: bool(injected(user, prompt)), unrelated)
     return right, noise
 
