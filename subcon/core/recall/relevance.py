@@ -11,8 +11,8 @@ from subcon.core.recall.query import Term
 from subcon.core.recall.ranking import Ranking
 from subcon.store.words import query_words
 
-_SURE, _LIKELY = 4.5, 4.25
-_WORTH_A_HINT = 3.75  # to someone who has asked a question
+_SURE = 4.25
+_LIKELY = 3.75  # enough for a hint, to someone who has asked a question
 _LEADING = 3  # matches
 _SENTENCE_WEIGHT = 25.0  # of a prompt of one sentence
 _LENGTH_BIAS = 0.4
@@ -48,7 +48,7 @@ def judge(prompt: str, terms: Sequence[Term], ranking: Ranking) -> Verdict:
     if sum(term.is_topic for term in terms) < 2 or _is_stock_phrase(prompt, ranking):
         return Verdict("none", "the prompt says too little about a topic")
 
-    strength, needed = _strength(ranking), _WORTH_A_HINT if asks else _LIKELY
+    strength, needed = _strength(ranking), _LIKELY if asks else _SURE
     if strength >= needed:
         return Verdict("sure" if strength >= _SURE else "likely")
     reason = f"the best match is too weak ({strength:.2f}, where {needed} is needed)"
