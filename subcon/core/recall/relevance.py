@@ -94,9 +94,18 @@ def _strength(ranking: Ranking) -> float:
     strength *= max(0, 1 - ranking.weight_of(ranking.unknown) / asked) ** (0.5 / length)
     # A long prompt shares some words with many sessions, so one has to stand out from the rest.
     strength *= (_lead(ranking) / _USUAL_LEAD) ** (0.5 - 0.5 / length)
-    if all(len(match.held & ranking.specific) < 2 for match in leading):
+    if _is_vague(ranking):
         strength *= _VAGUE**length
     return float(strength / (sqrt(log(ranking.passages)) * length**_LENGTH_BIAS))
+
+
+def _is_vague(ranking: Ranking) -> bool:
+    """Does no leading passage, nor those of the best session together, have two specific words?"""
+    leading = ranking.matches[:_LEADING]
+    together = {word for m in leading if m.session == leading[0].session for word in m.held}
+    return all(
+        len(words & ranking.specific) < 2 for words in (together, *(m.held for m in leading))
+    )
 
 
 def _lead(ranking: Ranking) -> float:
