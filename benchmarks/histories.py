@@ -1,6 +1,6 @@
 """Measures recall and search on real, labelled histories, beside a plain FTS5 query.
 
-    python -m benchmarks.histories FOLDER [--injections FILE]
+    python -m benchmarks.histories FOLDER [--injections FILE] [--meaning MODEL]
 
 FOLDER holds NAME.tar.xz, the transcripts of a project in /home/dev/NAME, and NAME.json, with:
 
@@ -133,13 +133,13 @@ def write_injections(file, trials):
                 print(f"## {name}: {label}\n> {prompt[:500]}\n{told or '(silent)'}\n", file=output)
 
 
-def main(data, injections, scratch):
+def main(data, injections, model, scratch):
     plain, subcon = {}, {}
     for archive in sorted(data.glob("*.tar.xz")):
         name = archive.name.removesuffix(".tar.xz")
         history, labels = transcripts(archive), json.loads((data / f"{name}.json").read_bytes())
         plain[name] = Trial(PlainQuery(), history, labels)
-        subcon[name] = Trial(Subcon(scratch, name), history, labels)
+        subcon[name] = Trial(Subcon(scratch, name, model), history, labels)
     print_table(
         {"Plain FTS5": plain.values(), "subcon": subcon.values()}
         | {f"subcon on {name}": [trial] for name, trial in subcon.items()}
@@ -154,6 +154,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--injections", type=Path, help="write what Claude was told to this file")
+    parser.add_argument("--meaning", metavar="MODEL", help="the value for that setting")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(arguments.folder, arguments.injections, Path(folder))
+        main(arguments.folder, arguments.injections, arguments.meaning, Path(folder))

@@ -17,12 +17,14 @@ def text_of(record):
 class Subcon:
     """The real commands and the real prompt hook, in a throwaway home."""
 
-    def __init__(self, scratch, name):
+    def __init__(self, scratch, name, model=None):
         self._user = User(scratch / name, scratch / "rules")
         self._user.env["SUBCON_BACKGROUND"] = "off"
         self._user.project = self._user.new_project(name)
         self._published_folder = f"/home/dev/{name}"
         self._is_synced = True
+        if model:
+            self._user.run("config", "set", "meaning", model)
 
     def store(self, session, records):
         lines = "".join(f"{json.dumps(record)}\n" for record in records)
@@ -45,7 +47,9 @@ class Subcon:
 
     def _sync(self):
         if not self._is_synced:
-            self._user.run("sync", "--all")
+            process = self._user.start("sync", "--all")  # embedding may take minutes
+            _, errors = process.communicate()
+            assert process.returncode == 0, errors
             self._is_synced = True
 
 

@@ -73,3 +73,9 @@ def _end(child: subprocess.Popen[bytes]) -> None:
         else:
             os.killpg(child.pid, signal.SIGKILL)
     child.wait()
+
+
+def lower_priority() -> None:
+    """Of this process, where the system has a call for that."""
+    if sys.platform != "win32":
+        os.nice(19)

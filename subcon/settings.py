@@ -4,6 +4,7 @@ import os
 import re
 from _blake2 import blake2s  # hashlib's own, without the 3 ms that it takes to load OpenSSL
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -104,6 +105,14 @@ def _folder(raw: object) -> str:
     return os.path.expanduser(folder)
 
 
+def _meaning(raw: object) -> str:
+    with suppress(ValueError):
+        return "on" if _switch(raw) else "off"
+    if not (os.path.isabs(choice := _folder(raw)) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", choice)):
+        raise ValueError("on, off, a model's folder, or its name on the Hugging Face Hub")
+    return choice
+
+
 def _globs(raw: object) -> tuple[str, ...]:
     globs = raw.split(os.pathsep) if isinstance(raw, str) else raw
     if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
@@ -131,6 +140,7 @@ class Setting(NamedTuple):
 SETTINGS = (
     Setting("mode", "LETTA_MODE", _one_of("whisper", "full", "off"), "What hooks inject"),
     Setting("recall", "SUBCON_RECALL", _switch, "Recall earlier sessions at a prompt"),
+    Setting("meaning", None, _meaning, "Recall by meaning too, with a local model"),
     Setting("briefing", "SUBCON_BRIEFING", _switch, "Brief Claude when a session starts"),
     Setting("exclude", "SUBCON_EXCLUDE", _globs, "Projects that subcon leaves alone"),
     Setting("background", "SUBCON_BACKGROUND", _switch, "Let hooks start the worker"),
@@ -156,6 +166,7 @@ class Settings(NamedTuple):
     unreadable: str | None = None  # why it is unknown which projects are excluded
     mode: Mode = "whisper"
     recall: bool = True
+    meaning: str = "off"  # or "on", or a model's folder or name
     briefing: bool = True
     exclude: tuple[str, ...] = ()
     background: bool = True

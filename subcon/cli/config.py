@@ -71,6 +71,8 @@ def set_command(name: str, value: tuple[str, ...]) -> None:
         say(f"{setting.variable} is set, and overrides it.")
     if setting.name == "exclude":
         _say_excluded()
+    if setting.name == "meaning" and load_settings(find_home()).meaning != "off":
+        say("The history is embedded in the background, or at once by `subcon sync`.")
 
 
 def _say_excluded() -> None:

@@ -27,9 +27,10 @@ def command(words: tuple[str, ...], at: str | None) -> None:
     if bool(words) == bool(at):
         raise click.UsageError("Give either words or --at REF.")
     home, how = find_home(), f"{program()} recall --at {{}}"
-    caller = caller_of(home, load_settings(home), chosen_project(read_only=True))
+    settings = load_settings(home)
+    caller = caller_of(home, settings, chosen_project(read_only=True))
     if at:
         text = conversation_text(read_at(home, caller, at), how)
     else:
-        text = findings_text(look_up(home, caller, " ".join(words)), how)
+        text = findings_text(look_up(home, settings, caller, " ".join(words)), how)
     click.echo(wrapped(text, hanging="  "))

@@ -11,6 +11,7 @@ from subcon.cli.terminal import fitted, say, show_json, styled, wrapped
 from subcon.clients.glance import TITLES
 from subcon.core.projects import project_name
 from subcon.home import find_home
+from subcon.settings import read_settings
 
 if TYPE_CHECKING:
     from subcon.core.services.search import Hit
@@ -34,7 +35,10 @@ def command(query: tuple[str, ...], filters: Filters, limit: int, as_json: bool)
     """
     from subcon.core.services.search import search
 
-    hits, roots = search(find_home(), " ".join(query), filters, limit)
+    home = find_home()
+    hits, roots, problems = search(home, read_settings(home), " ".join(query), filters, limit)
+    for problem in problems:
+        say(problem)
     if as_json:
         show_json([hit._asdict() for hit in hits])
     else:

@@ -128,6 +128,8 @@ def _show(health: Health, checks: dict[str, str]) -> None:
         ]
     size = f"{count(health.sessions, 'session')}, {health.store_bytes / 1e6:,.1f} MB"
     fields.append(("Store", f"{size}, in {health.store}"))
+    if health.embedded is not None:
+        fields.append(("Meaning", f"{int(100 * health.embedded)}% of the history is embedded"))
     if health.gone:
         more = f" and {len(health.gone) - _GONE_LISTED} more" * (len(health.gone) > _GONE_LISTED)
         folders = ", ".join(health.gone[::-1][:_GONE_LISTED]) + more

@@ -17,10 +17,13 @@ from subcon.cli.options import (
     yes_option,
 )
 from subcon.cli.terminal import confirm, count, progress, say, show_json, wrapped
+from subcon.errors import SubconError
 
 if TYPE_CHECKING:
     from subcon.core.capture.history import OnProgress
     from subcon.core.services.sync import Offer, Report
+    from subcon.home import Home
+    from subcon.settings import Settings
 
 _TURNS_WITHOUT_ASKING = 10
 
@@ -75,6 +78,8 @@ def command(
     with opened(strict=request.delivers, dry_run=dry_run) as workspace:
         report = sync(workspace, request, dialog)
     _tell(report, dry_run)
+    if workspace.settings.meaning != "off" and not dry_run:
+        _embed(workspace.home, workspace.settings)
     if as_json:
         show_json(_as_json(report))
     is_unfinished = (report.left and not dry_run) or (send and report.has_no_agent)
@@ -100,6 +105,16 @@ class _Dialog:
     def reply(self, text: str) -> None:
         if self.prints_replies:
             click.echo(wrapped(text))
+
+
+def _embed(home: Home, settings: Settings) -> None:
+    from subcon.core.services.embedding import embed_all
+
+    try:
+        with progress("Embedding passages") as on_progress:
+            embed_all(home, settings, on_progress)
+    except SubconError as error:
+        say(f"Not every passage is embedded. {error}")
 
 
 def _tell(report: Report, dry_run: bool) -> None:

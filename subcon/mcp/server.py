@@ -45,7 +45,7 @@ def _server(home: Home, folder: Path) -> MCPServer[None]:
     def recall(words: str) -> str:
         """Find what earlier sessions say about some words. Each passage has a reference."""
         with _asking(home, folder) as caller:
-            return findings_text(look_up(home, caller, words), _HOW_TO_READ)
+            return findings_text(look_up(home, load_settings(home), caller, words), _HOW_TO_READ)
 
     @tool
     def recall_at(ref: str) -> str:

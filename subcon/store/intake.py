@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Sequence
 
+from subcon.store import index, vectors
 from subcon.store.database import Store
 from subcon.store.sessions import Session, set_parent
 from subcon.values import Message
@@ -34,8 +35,6 @@ def append(
         [(session.id, branch) for branch in {message.branch for message in fresh} if branch],
     )
     if indexed:
-        from subcon.store import index  # only the worker writes it, so no hook loads this
-
         rows = [index.Indexed(n, m.kind, m.text, "\n".join(m.commits)) for n, m in numbered]
         index.add(store, session.project, session.id, rows)
     times = [message.time for message in fresh if message.time]
@@ -56,6 +55,7 @@ def append(
 def clear(store: Store, session: int) -> None:
     """Take out a session's messages, to append them anew. The index has to be rebuilt after."""
     store.execute("DELETE FROM messages WHERE session = ?", (session,))
+    vectors.drop(store, session)
     store.execute("UPDATE sessions SET messages = 0 WHERE id = ?", (session,))
 
 

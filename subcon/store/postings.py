@@ -80,6 +80,13 @@ def size_of(store: Store, project: int | None) -> Size:
     return Size(rows, *(count or 0 for count in counts))
 
 
+def projects_of(store: Store, sessions: Iterable[int]) -> dict[int, int]:
+    query = (
+        "SELECT session, project FROM json_each(?) CROSS JOIN indexed_sessions ON session = value"
+    )
+    return dict(store.execute(query, (json.dumps(list(sessions)),)))
+
+
 def stop_words_among(store: Store, words: Iterable[str]) -> dict[str, set[str]]:
     """By language, for the languages that the history is written in."""
     found: dict[str, set[str]] = {}

@@ -20,6 +20,7 @@ from subcon.store.postings import (
     Size,
     Table,
     place_of,
+    projects_of,
     row_id,
     rows_of,
     session_of,
@@ -122,6 +123,18 @@ class _Rows:
                 scores[row] *= favoured.get(session_of(row >> SESSION_SHIFT), 1)
         return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
 
+    def at(self, places: Collection[Place], projects: Mapping[int, int]) -> list[int]:
+        """The rows of some passages. One that holds no word is added, without its prior."""
+        in_order, found = sorted(self.held), []
+        for session, number in places:
+            first = row_id(projects.get(session, 0), session, number)
+            same = in_order[
+                bisect_left(in_order, first) : bisect_left(in_order, first + LAST_PRIOR + 1)
+            ]
+            found.append(same[0] if same else first)
+            self.held.setdefault(found[-1], 0)
+        return found
+
     def leads(self, rows: Iterable[int], session_scores: dict[int, float]) -> list[Lead]:
         held, in_order, leads = self.held, sorted(self.held), []
         for row in rows:
@@ -139,18 +152,27 @@ class _Rows:
 
 
 def shortlist(
-    store: Store, table: Table, wanted: Sequence[Wanted], scope: Scope, effort: Effort
+    store: Store,
+    table: Table,
+    wanted: Sequence[Wanted],
+    scope: Scope,
+    effort: Effort,
+    also: Collection[Place] = (),
 ) -> Shortlist:
+    """`also` are listed whichever words they hold."""
     size, limit = size_of(store, scope.project), effort.index_rows // len(wanted)
     words = [Occurrences(store, table, word, size, limit) for word in wanted]
     rows = _Rows(words, scope)
     wider = rows.best(_WIDER * effort.passages)
-    keys = list(dict.fromkeys(row >> SESSION_SHIFT for row in wider))
+    given = rows.at(also, projects_of(store, {session for session, _ in also})) if also else []
+    keys = list(dict.fromkeys(row >> SESSION_SHIFT for row in (*wider, *given)))
     lengths, times = _lengths_and_times(store, keys)
     wider = [row for row in wider if row >> SESSION_SHIFT in lengths]  # unless just forgotten
-    leads = rows.leads(wider, _session_scores(words, lengths, size))
+    session_scores = _session_scores(words, lengths, size)
+    leads = rows.leads(wider, session_scores)
+    others = rows.leads((row for row in given if row >> SESSION_SHIFT in lengths), session_scores)
     return Shortlist(
-        leads[: effort.passages] + _newest(leads, effort.passages, times),
+        leads[: effort.passages] + _newest(leads, effort.passages, times) + others,
         words,
         size.passages + PRIOR_PASSAGES,
         rows.heaviest(rows.seen) / (rows.heaviest(rows.held) or 1),

@@ -13,6 +13,7 @@ from subcon.errors import StoreNotReadyError
 from subcon.store.database import open_store
 from tests.support.forkserver import UNPRIVILEGED_VARIABLE
 from tests.support.peer import script
+from tests.support.toy_model import write_model
 from tests.support.user import SAMPLES, Output, User
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop")
@@ -265,3 +266,14 @@ def test_the_log_is_bounded_and_quotes_no_unexpected_error(tmp_path):
     assert sum(map(len, logged)) <= 2 * log.MAX_BYTES
     assert "unexpected ValueError" in logged[0]
     assert "words from" not in logged[0]
+
+
+@pytest.mark.new_processes
+def test_only_a_prompt_with_a_topic_loads_the_model(user):
+    user.run("config", "set", "meaning", write_model(user.folder / "toy", "tax"))
+    user.env["SUBCON_BACKGROUND"] = "off"
+    user.past_session(*DECISION)
+    user.run("sync", "--all")
+    for prompt, is_loaded in (("yes, go on", False), (DECISION[0], True)):
+        imported = imports_of(user, user.session(), "UserPromptSubmit", prompt=prompt)
+        assert ("onnxruntime" in imported) == is_loaded

@@ -26,6 +26,12 @@ import subcon
 
 KILL_VARIABLE = "TEST_KILL_AT"
 UNPRIVILEGED_VARIABLE = "TEST_UNPRIVILEGED"
+# Their libraries would make every fork larger, and so slower.
+_SELDOM_NEEDED = (
+    "subcon.embedding.model",
+    "subcon.embedding.packing",
+    "subcon.core.recall.closeness",
+)
 _STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -141,7 +147,8 @@ def _run(arguments):
 
 def _serve(folder):
     for module in pkgutil.walk_packages(subcon.__path__, "subcon."):
-        import_module(module.name)
+        if module.name not in _SELDOM_NEEDED:
+            import_module(module.name)
     import_module("filelock")
     import_module("subcon.redaction.redact").redact("loads the rules")
     client = import_module("letta_client").Letta(base_url="http://127.0.0.1:9")

@@ -233,7 +233,7 @@ class Session:
                 encoding="utf-8",
                 timeout=60,
             )
-        assert (done.returncode, done.stderr) == (0, "")
+        assert (done.returncode, done.stderr) == (0, ""), done.stderr
         if wait:
             self.user.settle()
         return Output(done.stdout)

@@ -1,15 +1,16 @@
 """Bringing earlier sessions to bear on a prompt. Silence is the usual answer."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from subcon.core.git import branch_of
 from subcon.core.projects import Project
-from subcon.core.recall.common_words import is_small_talk
+from subcon.core.recall.meaning import Meaning
 from subcon.core.recall.pinned import pins_touched
 from subcon.core.recall.query import Term, terms_of
-from subcon.core.recall.ranking import rank
+from subcon.core.recall.ranking import Ranking, rank
 from subcon.core.recall.relevance import judge
 from subcon.core.recall.selection import Quote, pointers, select
 from subcon.store import inbox, passages, sessions
@@ -37,24 +38,31 @@ class Recalled(NamedTuple):
     pins: Sequence[Pin] = ()
 
 
-def recall(store: Store, moment: Moment) -> Recalled:
-    if is_small_talk(moment.prompt) or not (terms := terms_of(store, moment.prompt)):
-        return Recalled(silence="the prompt only steers, and names no topic")
+def recall(store: Store, moment: Moment, meaning: Meaning) -> Recalled:
+    if not (terms := terms_of(store, moment.prompt)):
+        return Recalled(silence="the prompt has no words")
     pinned = pins_touched(store, moment.project.root, terms)
-    return _from_history(store, moment, terms)._replace(pins=pinned)
+    return _from_history(store, moment, terms, meaning)._replace(pins=pinned)
 
 
-def _from_history(store: Store, moment: Moment, terms: list[Term]) -> Recalled:
+def _from_history(store: Store, moment: Moment, terms: list[Term], meaning: Meaning) -> Recalled:
     project = sessions.project_id(store, moment.project.root)
     if project is None:
         return Recalled(silence="this project has no stored sessions")
     in_context = _in_context(store, moment.session)
     scope = Scope(project, None, _on_this_branch(store, moment), in_context)
-    ranking = rank(store, terms, scope, _EFFORT)
-    confidence, reason = judge(moment.prompt, terms, ranking)
+    by_words = rank(store, terms, scope, _EFFORT)
+
+    @cache
+    def by_meaning() -> Ranking:
+        closeness = meaning.closeness(store, moment.prompt, scope)
+        return rank(store, terms, scope, _EFFORT, closeness) if closeness else by_words
+
+    confidence, reason = judge(moment.prompt, terms, by_words, by_meaning)
     if confidence == "none":
         return Recalled(silence=reason)
 
+    ranking = by_meaning()
     excerpts = select(store, ranking) if confidence == "sure" else []
     quotes = [quote for quote in excerpts if not _is_in_context(quote, in_context)]
     return _unseen(

@@ -47,6 +47,15 @@ def terms_of(store: Store, text: str) -> list[Term]:
     return _within_limit(list(terms.values()))
 
 
+def is_foreign(store: Store, text: str) -> bool:
+    """Is it in another language than English?"""
+    start = text[:_ENDS]
+    if is_plainly_english(start):
+        return False
+    words = query_words(start)
+    return not "".join(words).isascii() or bool(_stop_words(store, words, is_english=False))
+
+
 def _stop_words(store: Store, words: list[str], is_english: bool) -> set[str]:
     """Those of the text's own language: "die" and "war" are topics in English."""
     letters = [letter for word in words if _is_pair(word) for letter in word]

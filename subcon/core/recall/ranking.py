@@ -3,26 +3,36 @@
 The store shortlists passages from the index alone. Here they are read and scored in full: for the
 terms that they hold, less for those in their context (their neighbours, their heading, the request
 above them and the session's title), and more for terms that stand together as in the query.
+With a model, the passages that are closest in meaning join them, and the two scores are blended.
 """
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from math import sqrt
+from typing import TYPE_CHECKING, NamedTuple
 
 from subcon.core.recall.query import Term
 from subcon.store import passages, sessions
 from subcon.store.database import Store
 from subcon.store.occurrences import Occurrences, Wanted
 from subcon.store.passages import Passage
+from subcon.store.postings import Place
 from subcon.store.sessions import Session
 from subcon.store.shortlist import CONTEXT_WEIGHT, Effort, Lead, Scope, shortlist
 from subcon.store.words import folded
 from subcon.store.worth import brevity
 
+if TYPE_CHECKING:
+    from subcon.core.recall.closeness import Closeness
+
 _SLIGHT, _ORDINARY = 0.5, 0.7
 _PAIR_SCORE = 2.0
 _PAIR_CHARACTERS = 16  # from the end of one root to the start of the next
 _UNDONE = 0.5
+NOT_CLOSE = -1.0
+FAIR_MARGIN = 0.15  # so far below chance, meaning speaks neither for a passage nor against it
+_MEANING_SHARE = 0.55
+_FAINT = 0.1  # a cosine
 
 
 class Match(NamedTuple):
@@ -31,6 +41,12 @@ class Match(NamedTuple):
     session: Session
     held: frozenset[str]  # the query's words that it holds itself
     near: frozenset[str]  # those that only its context holds
+    margin: float = NOT_CLOSE  # by how much it is closer in meaning than chance would make it
+
+    @property
+    def is_close(self) -> bool:
+        """Near enough in meaning to count with none of the words."""
+        return self.margin >= -FAIR_MARGIN
 
 
 class Ranking(NamedTuple):
@@ -50,8 +66,15 @@ class Ranking(NamedTuple):
         return found / self.weight_of(self.weights)
 
 
-def rank(store: Store, terms: Sequence[Term], scope: Scope, effort: Effort) -> Ranking:
-    found = shortlist(store, "said", wanted(terms), scope, effort)
+def rank(
+    store: Store,
+    terms: Sequence[Term],
+    scope: Scope,
+    effort: Effort,
+    closeness: "Closeness | None" = None,
+) -> Ranking:
+    nearest = closeness.nearest[: effort.passages] if closeness else []
+    found = shortlist(store, "said", wanted(terms), scope, effort, nearest)
     words = list(zip(terms, found.words, strict=True))
     leads = {lead.place: lead for lead in found.leads}
     owners = {s.id: s for s in sessions.some(store, {session for session, _ in leads})}
@@ -60,6 +83,8 @@ def rank(store: Store, terms: Sequence[Term], scope: Scope, effort: Effort) -> R
         for passage in passages.at(store, leads)
         if (session := owners.get(passage.session))
     ]
+    if closeness and nearest:
+        matches = _with_meaning(matches, closeness.of(leads), closeness.bar)
     return Ranking(
         sorted(matches, key=lambda match: (match.score, match.passage.time), reverse=True),
         {term.word: word.weight for term, word in words},
@@ -105,6 +130,21 @@ def _match(
     score += _PAIR_SCORE * pairs
     score *= scope.favoured.get(session.id, 1) * (_UNDONE if passage.is_undone else 1)
     return Match(score, passage, session, frozenset(held), frozenset(near))
+
+
+def _with_meaning(matches: list[Match], cosines: dict[Place, float], bar: float) -> list[Match]:
+    """A blend, in which the closest passage gets as much as the best that words give."""
+    in_order = sorted(cosines.values())
+    unit = max(match.score for match in matches) / max(in_order[-1], _FAINT) or 1
+    usual = in_order[len(in_order) // 4]  # for code and narration, and what is not embedded yet
+    blended = []
+    for match in matches:
+        cosine = cosines.get((match.passage.session, match.passage.number))
+        by_meaning = unit * max(0, usual if cosine is None else cosine) * sqrt(match.passage.worth)
+        score = (1 - _MEANING_SHARE) * match.score + _MEANING_SHARE * by_meaning
+        margin = NOT_CLOSE if cosine is None else cosine - bar
+        blended.append(match._replace(score=score, margin=margin))
+    return blended
 
 
 def _stand_together(text: str, first: str, second: str) -> bool:

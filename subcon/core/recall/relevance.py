@@ -3,16 +3,18 @@
 A rank says which passage is closest, not whether any is close.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import log, sqrt
 from typing import Literal, NamedTuple
 
 from subcon.core.recall.query import Term
-from subcon.core.recall.ranking import Ranking
+from subcon.core.recall.ranking import FAIR_MARGIN, NOT_CLOSE, Ranking
 from subcon.store.words import query_words
 
 _SURE = 4.25
 _LIKELY = 3.75  # enough for a hint, to someone who has asked a question
+_WORTH_ASKING, _BEYOND_DOUBT = 2.5, 6.0  # strengths between which meaning can tip the scale
+_MARGIN_WEIGHT = 10.0
 _LEADING = 3  # matches
 _SENTENCE_WEIGHT = 25.0  # of a prompt of one sentence
 _LENGTH_BIAS = 0.4
@@ -33,13 +35,14 @@ class Verdict(NamedTuple):
     reason: str = ""  # for silence
 
 
-def judge(prompt: str, terms: Sequence[Term], ranking: Ranking) -> Verdict:
+def judge(
+    prompt: str, terms: Sequence[Term], ranking: Ranking, by_meaning: Callable[[], Ranking]
+) -> Verdict:
+    """`ranking` is by words. `by_meaning` is costly, and is the same if there is no model."""
     prompt = prompt.strip().lower()
     known = 0 if any(cue in prompt for cue in _ABOUT_THE_PAST) else ranking.in_context
     if known >= _KNOWS_AS_MUCH:
         return Verdict("none", "this session already knows as much about it as any other")
-    if not ranking.matches:
-        return Verdict("none", "no earlier session of this project has its words")
     is_short = len(terms) <= _SHORT_PROMPT
     # In the middle of a topic, a question is about that and not about the past.
     asks = is_short and not known and _is_question(prompt)
@@ -48,9 +51,15 @@ def judge(prompt: str, terms: Sequence[Term], ranking: Ranking) -> Verdict:
     if sum(term.is_topic for term in terms) < 2 or _is_stock_phrase(prompt, ranking):
         return Verdict("none", "the prompt says too little about a topic")
 
-    strength, needed = _strength(ranking), _LIKELY if asks else _SURE
+    strength, needed = _strength(ranking) if ranking.matches else 0, _LIKELY if asks else _SURE
+    # A long prompt is close to much by chance, and one in the middle of a topic to that topic.
+    may_change = not known and (is_short or strength >= _WORTH_ASKING) and strength < _BEYOND_DOUBT
+    if may_change:
+        strength = _with_meaning(strength, ranking, by_meaning(), is_short=is_short)
     if strength >= needed:
         return Verdict("sure" if strength >= _SURE else "likely")
+    if not ranking.matches:
+        return Verdict("none", "no earlier session of this project has its words")
     reason = f"the best match is too weak ({strength:.2f}, where {needed} is needed)"
     if unknown := [word for word in ranking.unknown if word in ranking.specific]:
         reason += f", and no session has: {', '.join(unknown[:5])}"
@@ -106,6 +115,15 @@ def _is_vague(ranking: Ranking) -> bool:
     return all(
         len(words & ranking.specific) < 2 for words in (together, *(m.held for m in leading))
     )
+
+
+def _with_meaning(strength: float, by_words: Ranking, blended: Ranking, *, is_short: bool) -> float:
+    margin = max((match.margin for match in blended.matches[:_LEADING]), default=NOT_CLOSE)
+    if margin == NOT_CLOSE:
+        return strength
+    length = max(1, by_words.weight_of(by_words.weights) / _SENTENCE_WEIGHT)
+    strength += _MARGIN_WEIGHT * (margin + FAIR_MARGIN) / length**2
+    return max(strength, _SURE) if is_short and margin >= 0 else strength
 
 
 def _lead(ranking: Ranking) -> float:

@@ -51,7 +51,10 @@ def select(store: Store, ranking: Ranking) -> list[Quote]:
         for match in quotable
         if match.session in cited
         and match.score >= _WEAKEST * best.score
-        and ranking.weight_of(match.held) >= _FEWEST_WORDS * ranking.weight_of(best.held)
+        and (
+            match.is_close
+            or ranking.weight_of(match.held) >= _FEWEST_WORDS * ranking.weight_of(best.held)
+        )
     ]
     distinct: dict[Address, Quote] = {}
     for quote in quotes:

@@ -53,10 +53,20 @@ def set_setting(home: Home, name: str, words: Sequence[str], here: Path) -> Sett
         # A folder may have the separator in its name.
         globs = (g for w in words for g in ([w] if Path(here, w).is_dir() else w.split(os.pathsep)))
         words = [str(Path(here, g).resolve()) if is_relative_path(g) else g for g in globs]
+    if (
+        setting.name == "meaning"
+        and words[0] not in ("on", "off")
+        and Path(here, words[0]).is_dir()
+    ):
+        words = [str(Path(here, words[0]).resolve())]
     try:
         value = setting.parse(list(words) if setting.name == "exclude" else words[0])
     except ValueError as wanted:
         raise SubconError(f"{setting.name} must be {wanted}.") from None
+    if setting.name == "meaning" and value != "off":
+        from subcon.embedding.loading import set_up_model
+
+        set_up_model(home, str(value))
     _edit(home, lambda saved: saved.update({setting.name: value}))
     return setting
 

@@ -24,7 +24,7 @@ from subcon.locks import locked
 from subcon.log import drop_lines
 from subcon.markup import one_line, unescape
 from subcon.phrase import Phrase
-from subcon.store import agents, erase, index, injections, journal, pins, sessions
+from subcon.store import agents, erase, index, injections, journal, pins, sessions, vectors
 from subcon.store.database import Store, transaction
 from subcon.store.erase import MemoryText
 from subcon.store.injections import Injection
@@ -101,6 +101,7 @@ def _erase(workspace: Workspace, erasure: Erasure) -> None:
             for session in changed:  # its title may be the very words
                 sessions.mark_hidden(store, session.id)
                 retitle(store, session)
+                vectors.drop(store, session.id)
             erase.erase_sessions(store, [*named, *empty], tombstones.entries)
             erase.cut_memory(store, rests)
             for pin in removed:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from subcon.clients.registry import CLIENTS
 from subcon.core.projects import Project
+from subcon.core.recall.meaning import Meaning
 from subcon.core.recall.outcome import outcome
 from subcon.core.recall.pinned import pins_touched
 from subcon.core.recall.query import terms_of
@@ -76,7 +77,7 @@ def caller_in(settings: Settings, project: Project, session: str = "") -> Caller
     return Caller(project.root, session)
 
 
-def look_up(home: Home, caller: Caller, words: str) -> Findings:
+def look_up(home: Home, settings: Settings, caller: Caller, words: str) -> Findings:
     with existing_store(home.journal) as store:
         if not (store and (terms := terms_of(store, words))):
             return Findings()
@@ -86,10 +87,13 @@ def look_up(home: Home, caller: Caller, words: str) -> Findings:
         own = sessions.named(store, caller.session)
         # The caller can still see its own turns, back to its last compaction.
         visible = {own.id: passages.compacted(store, own.id)} if own else {}
+        scope = Scope(project, in_context=visible)
+        closeness = Meaning(home, settings).closeness(store, words, scope)
         matches = [
             match
-            for match in rank(store, terms, Scope(project, in_context=visible), _EFFORT).matches
-            if match.passage.number < visible.get(match.session.id, float("inf"))
+            for match in rank(store, terms, scope, _EFFORT, closeness).matches
+            if (match.held or match.is_close)
+            and match.passage.number < visible.get(match.session.id, float("inf"))
         ]
         return Findings(pins, _extracts(store, matches, CHARACTERS - sum(map(len, pins))))
 

@@ -5,15 +5,18 @@ import shlex
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from subcon.clients.registry import CLIENTS
+from subcon.core.notices import untold
+from subcon.core.recall.meaning import Meaning
 from subcon.core.recall.outcome import outcome
 from subcon.core.recall.query import Term, terms_of
 from subcon.core.recall.quoting import lines_of
 from subcon.core.recall.ranking import Match, rank, wanted
 from subcon.core.recall.references import reference
 from subcon.home import Home
+from subcon.settings import Settings
 from subcon.store import journal, listing, sessions
 from subcon.store.cutting import cut
 from subcon.store.database import Store, existing_store
@@ -21,6 +24,9 @@ from subcon.store.listing import Filters
 from subcon.store.passages import Passage
 from subcon.store.sessions import Session
 from subcon.store.shortlist import Effort, Lead, Scope, shortlist
+
+if TYPE_CHECKING:
+    from subcon.core.recall.closeness import Closeness
 
 EXCERPT_CHARACTERS = 1200
 _INDEX_ROWS, _TOOL_ROWS = 60_000, 20_000
@@ -47,6 +53,7 @@ class Hit(NamedTuple):
 class Results(NamedTuple):
     hits: list[Hit]
     roots: set[str]  # what to highlight
+    problems: Sequence[str] = ()
 
 
 class _Found(NamedTuple):
@@ -71,7 +78,7 @@ class _Found(NamedTuple):
         return in_tools.union(*(match.held for match in self.said))
 
 
-def search(home: Home, query: str, filters: Filters, limit: int) -> Results:
+def search(home: Home, settings: Settings, query: str, filters: Filters, limit: int) -> Results:
     root = filters.root
     with existing_store(home.journal) as store:
         project = sessions.project_id(store, root) if store and root else None
@@ -80,15 +87,19 @@ def search(home: Home, query: str, filters: Filters, limit: int) -> Results:
         scope = Scope(
             project, set(listing.matching(store, filters)) if filters.narrows_project else None
         )
-        found = _strong(_find(store, terms, scope, limit), terms)
+        meaning = Meaning(home, settings)
+        closeness = meaning.closeness(store, query, scope)
+        found = _strong(_find(store, terms, scope, limit, closeness), terms)
         hits = [_hit(store, each, terms) for each in found[:limit]]
-        return Results(hits, {term.root for term in terms})
+        return Results(hits, {term.root for term in terms}, untold(home, "", meaning.problems))
 
 
-def _find(store: Store, terms: Sequence[Term], scope: Scope, limit: int) -> list[_Found]:
+def _find(
+    store: Store, terms: Sequence[Term], scope: Scope, limit: int, closeness: "Closeness | None"
+) -> list[_Found]:
     count = max(_FEWEST_PASSAGES, _PASSAGES_PER_HIT * limit)
     said: dict[int, list[Match]] = defaultdict(list)
-    for match in rank(store, terms, scope, Effort(_INDEX_ROWS, count)).matches:
+    for match in rank(store, terms, scope, Effort(_INDEX_ROWS, count), closeness).matches:
         said[match.session.id].append(match)
     leads = shortlist(store, "done", wanted(terms), scope, Effort(_TOOL_ROWS, count)).leads
     done = {lead.place[0]: lead for lead in sorted(leads)}
@@ -97,12 +108,12 @@ def _find(store: Store, terms: Sequence[Term], scope: Scope, limit: int) -> list
 
 
 def _strong(found: list[_Found], terms: Sequence[Term]) -> list[_Found]:
-    """Those that hold every topic, or hold some and come near the best."""
+    """Those that hold every topic, or come near the best by some topic or by meaning."""
     topics = {term.word for term in terms if term.is_topic} or {term.word for term in terms}
     return [
         each
         for each in found
-        if (held := topics & each.words(terms))
+        if ((held := topics & each.words(terms)) or any(match.is_close for match in each.said))
         and (held == topics or each.score >= _WEAKEST_HIT * found[0].score)
     ]
 

@@ -12,6 +12,7 @@ from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
 from subcon.core.projects import Project
+from subcon.core.services.embedding import share_embedded
 from subcon.core.services.hook_health import HookHealth, examine_hooks
 from subcon.core.trust import trust_problem
 from subcon.core.whisper.problems import setup_problems
@@ -40,6 +41,8 @@ class Health:
     sessions: int = 0
     messages: int = 0
     unread_records: int = 0
+    meaning: str = "off"
+    embedded: float | None = None  # the share of the passages
     last_capture: float = 0
     last_delivery: float = 0
     pending: int = 0
@@ -71,6 +74,9 @@ def examine(home: Home, project: Project) -> Health:
                     f"{len(missed)} session(s) ran while the hooks could not record them, the last"
                     f" being {missed[-1].session}. `subcon sync --all` imports them."
                 )
+    if settings.meaning != "off":
+        with _reporting(health):
+            health.embedded = share_embedded(home, settings)
     health.problems = list(dict.fromkeys(health.problems))
     return health
 
@@ -103,6 +109,7 @@ def _reporting(health: Health) -> Iterator[None]:
 
 def _examine_settings(health: Health, home: Home, settings: Settings, project: Project) -> None:
     choice = choose_agent(home, settings, project)
+    health.meaning = settings.meaning
     health.mode, health.daily_cap = settings.mode, settings.daily_cap
     health.excluded = project.is_excluded(settings.exclude)
     health.agent, health.reason = choice.agent, choice.reason

@@ -19,7 +19,8 @@ from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
 from subcon.files import touch
 from subcon.home import Home
 from subcon.log import log_failure, start_log
-from subcon.settings import Settings, load_settings
+from subcon.processes import lower_priority
+from subcon.settings import Settings, load_settings, read_settings
 from subcon.store import inbox, injections
 from subcon.store.database import transaction
 from subcon.store.maintenance import flag
@@ -47,6 +48,20 @@ def work(state: str, config: str, folder: str) -> None:
             notices.set_worker_failure(home, problem)
     else:
         notices.set_worker_failure(home, None)
+    if read_settings(home).meaning != "off":
+        _embed(home)
+
+
+def _embed(home: Home) -> None:
+    """Last, and behind every other process. A missing model is for hooks and `status` to tell."""
+    from subcon.core.services.embedding import embed_unless_busy
+
+    try:
+        lower_priority()
+        with suppress(SubconError):
+            embed_unless_busy(home)
+    except Exception as error:
+        log_failure("Embedding", error)
 
 
 def _serve(home: Home, settings: Settings, folder: Path) -> None:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from subcon.agent_ref import AgentRef
 from subcon.clients.base import Client, HookEvent
+from subcon.core.notices import Notice
 from subcon.core.projects import Project
 from subcon.core.sessions.state_file import read_state
+from subcon.core.whisper.elements import Recollection
 from subcon.core.whisper.post import KEPT_SECONDS
-from subcon.core.whisper.recollection import Recollection, recollection
 from subcon.home import Home
 from subcon.markup import one_line, unescape
 from subcon.settings import Settings
@@ -60,6 +61,7 @@ class Draft:
         self._memory = dict(blocks.read(store, state.id, project.root)) if state and is_full else {}
         self._is_compacted = event.point == "compacted"  # which drops what hooks had injected
         self.briefing = ""
+        self.problems: list[Notice] = []
         self._recalled = Recollection()
         # A hook loads only the one of these that it needs.
         if event.point in ("start", "compacted") and settings.briefing:
@@ -67,11 +69,22 @@ class Draft:
 
             self.briefing = briefing(store, project, event.session, state, client.program())
         if event.point == "prompt" and settings.recall:
-            from subcon.core.recall.for_prompt import Moment, recall
+            self._recalled = self._recall()
 
-            self._recalled = recollection(
-                recall(store, Moment(project, event.session, event.prompt)), client.program()
-            )
+    def _recall(self) -> Recollection:
+        from subcon.core.recall.common_words import is_small_talk
+
+        home, settings, client, event, project, _ = self._occasion
+        if is_small_talk(event.prompt):
+            return Recollection(silence="the prompt only steers, and names no topic")
+        from subcon.core.recall.for_prompt import Moment, recall
+        from subcon.core.recall.meaning import Meaning
+        from subcon.core.whisper.recollection import recollection
+
+        meaning = Meaning(home, settings)
+        recalled = recall(self._store, Moment(project, event.session, event.prompt), meaning)
+        self.problems += meaning.problems
+        return recollection(recalled, client.program())
 
     def preview(self) -> Whisper:
         """What is due now. Nothing is used up."""

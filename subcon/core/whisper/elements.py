@@ -2,11 +2,22 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from subcon.markup import escape, quote, utf8_length
+from subcon.store.passages import Address
 
 PIECE_BYTES = 9000
+
+
+class Recollection(NamedTuple):
+    """What recall has to say at a prompt."""
+
+    element: str = ""
+    notice: str = ""
+    shown: Sequence[Address] = ()
+    silence: str = ""
 
 
 def reply_elements(sender: str, text: str) -> Iterator[str]:

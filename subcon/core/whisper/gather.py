@@ -42,6 +42,7 @@ def gather(occasion: Occasion) -> Gathered:
                 if agent and event.point != "tool":
                     gathered.problems += about_delivery(settings, store, agent)
                 draft = Draft(store, occasion)
+                gathered.problems += draft.problems
                 gathered.context = framed([draft.briefing] if draft.briefing else [])
                 whisper = draft.take()
                 gathered.context, gathered.notices = whisper.context, whisper.notices

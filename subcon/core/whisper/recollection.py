@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
+from subcon.core.recall.for_prompt import Recalled
 from subcon.core.recall.quoting import lines_of, plain
 from subcon.core.recall.references import abbreviated, reference
+from subcon.core.recall.selection import Quote
+from subcon.core.whisper.elements import Recollection
 from subcon.markup import escape, one_line, quote
 from subcon.store.passages import Address
 from subcon.store.pins import Pin
 from subcon.values import PROSE
-
-if TYPE_CHECKING:  # only a prompt's hook pays for loading the ranking
-    from subcon.core.recall.for_prompt import Recalled
-    from subcon.core.recall.selection import Quote
 
 CHARACTERS = 1900  # with the line that frames a hook's output, under 2,000
 _PINNED_CHARACTERS = 1400
@@ -21,14 +19,7 @@ _TITLE_CHARACTERS = 80
 _GLIMPSE_CHARACTERS = 160
 
 
-class Recollection(NamedTuple):
-    element: str = ""
-    notice: str = ""
-    shown: Sequence[Address] = ()
-    silence: str = ""
-
-
-def recollection(recalled: "Recalled", program: str) -> Recollection:
+def recollection(recalled: Recalled, program: str) -> Recollection:
     """As many of the quotes as fit, each of them whole."""
     pinned = _pinned(recalled.pins)
     intro = (
@@ -91,7 +82,7 @@ def _pointer(quotes: "Sequence[Quote]") -> str:
     return f"<pointer {_attributes(quotes[0])}>{escape(line)}</pointer>\n"
 
 
-def _attributes(item: "Quote") -> str:
+def _attributes(item: Quote) -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(item.passage.time or item.session.updated))
     place = reference(abbreviated(item.session.name), item.passage.message, item.passage.offset)
     name, client = quote(item.session.name), quote(item.session.client)

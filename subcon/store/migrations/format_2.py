@@ -122,6 +122,22 @@ CREATE TABLE passages (
     PRIMARY KEY (session, number)
 ) WITHOUT ROWID;
 
+-- For recall by meaning. All of a session's rows are of one model.
+CREATE TABLE sketches (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    first INTEGER NOT NULL,                 -- the number of a passage
+    count INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (session, first)
+);
+CREATE TABLE vectors (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (session, number)
+);
+
 -- A library's lists for the languages of the history, put here because a hook cannot import it.
 CREATE TABLE stop_words (
     language TEXT NOT NULL,
