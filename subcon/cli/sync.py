@@ -109,7 +109,9 @@ class _Dialog:
 
 def _embed(home: Home, settings: Settings) -> None:
     from subcon.core.services.embedding import embed_all
+    from subcon.processes import lower_priority
 
+    lower_priority()
     try:
         with progress("Embedding passages") as on_progress:
             embed_all(home, settings, on_progress)

@@ -17,15 +17,11 @@ _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.on
 class ModelFiles(NamedTuple):
     network: Path
     tokenizer: Path
+    identity: str  # vectors can be compared only if this was the same for both
 
     def is_multilingual(self) -> bool:
         """A vocabulary for English alone takes under 1 MB, and one for many languages 9 or more."""
         return self.tokenizer.stat().st_size > 2_000_000
-
-    def identity(self) -> str:
-        """Vectors can be compared only if this was the same for both."""
-        status = self.network.stat()
-        return f"{status.st_size:x}-{status.st_mtime_ns:x}"
 
 
 def find_model(home: Home, choice: str) -> ModelFiles:
@@ -37,23 +33,24 @@ def find_model(home: Home, choice: str) -> ModelFiles:
             f"{folder} lacks {_TOKENIZER} or model.onnx. Choose a model with"
             " `subcon config set meaning`, which also downloads it."
         )
-    return ModelFiles(networks[0], folder / _TOKENIZER)
+    status = networks[0].stat()
+    return ModelFiles(
+        networks[0], folder / _TOKENIZER, f"{status.st_size:x}-{status.st_mtime_ns:x}"
+    )
 
 
 def download(home: Home, choice: str) -> None:
-    """Unless it is here already. The hub's client shows the progress."""
-    if os.path.isabs(choice) or _is_here(home, choice):
-        return
+    """Afresh. The hub's client shows the progress."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     name, folder = _name(choice), _folder(home, choice)
     make_private_folder(folder)
     try:
-        hf_hub_download(name, _TOKENIZER, local_dir=folder)
+        hf_hub_download(name, _TOKENIZER, local_dir=folder, force_download=True)
         for network in _NETWORKS:
             try:
-                hf_hub_download(name, network, local_dir=folder)
+                hf_hub_download(name, network, local_dir=folder, force_download=True)
             except RemoteEntryNotFoundError:
                 continue
             return
@@ -61,13 +58,6 @@ def download(home: Home, choice: str) -> None:
         reason = str(error).strip().partition("\n")[0]
         raise SubconError(f"Cannot download {name}: {reason}") from error
     raise SubconError(f"{name} has no ONNX file. Name a model that has one.")
-
-
-def _is_here(home: Home, choice: str) -> bool:
-    try:
-        return bool(find_model(home, choice))
-    except SubconError:
-        return False
 
 
 def _name(choice: str) -> str:

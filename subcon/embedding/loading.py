@@ -16,10 +16,15 @@ if TYPE_CHECKING:
 
 
 def set_up_model(home: Home, choice: str) -> None:
-    """Download it if need be, and try it."""
+    """Try it, and download it if it is missing or damaged."""
     _require_libraries()
-    download(home, choice)
-    load_model(find_model(home, choice))
+    try:
+        load_model(find_model(home, choice))
+    except SubconError:
+        if os.path.isabs(choice):
+            raise
+        download(home, choice)
+        load_model(find_model(home, choice))
 
 
 def usable_model(home: Home, choice: str) -> ModelFiles:

@@ -14,7 +14,7 @@ _MOST_TOKENS = 128
 
 class Model:
     def __init__(self, files: ModelFiles) -> None:
-        self.identity = files.identity()
+        self.identity = files.identity
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()

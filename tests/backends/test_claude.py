@@ -177,7 +177,7 @@ def test_small_talk_waits_for_the_projects_next_batch(user, claude):
         {"structured_output": {"edits": "wrong shape"}},
     ],
 )
-def test_a_failed_call_stores_nothing_and_the_batch_stays_owed(user, claude, result):
+def test_a_failed_call_stores_nothing_and_the_batch_stays_pending(user, claude, result):
     claude.returns(**result)
     session = user.session()
     session.turn("We use pnpm")

@@ -112,7 +112,7 @@ def test_full_mode_shows_blocks_whole_and_then_the_agents_edits_as_diffs(user, s
     assert "<letta_memory_blocks>" not in context
 
 
-def test_a_model_failure_at_the_first_step_keeps_the_turn_owed(user, server, agent):
+def test_a_model_failure_at_the_first_step_keeps_the_turn_pending(user, server, agent):
     session = user.session()
     session.turn("Add tax", script({"status": 401}))
     assert (server.received(agent), user.status()["pending"]) == ([], 2)
@@ -160,7 +160,7 @@ def test_a_deleted_conversation_is_replaced(user, server, agent):
     assert server.prompts(agent) == ["two"]
 
 
-def test_turns_owed_to_a_deleted_agent_wait_until_the_user_redirects_them(user, server, agent):
+def test_turns_pending_to_a_deleted_agent_wait_until_the_user_redirects_them(user, server, agent):
     session = user.session()
     session.start()
     server.delete_agent(agent)

@@ -33,6 +33,7 @@ def test_forget_on_a_damaged_index_erases_one_session_and_keeps_the_rest(user, h
     assert (user.found("giraffe10"), user.found("giraffe11")) == ([], [history[11].name])
 
 
+@pytest.mark.exhaustive
 def test_no_single_page_but_the_first_costs_more_than_its_own_rows(user, history):
     store = user.state / "journal.db"
     sound = store.read_bytes()

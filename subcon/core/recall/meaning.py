@@ -30,7 +30,7 @@ class Meaning:
             files = usable_model(self._home, self._choice)
             if not files.is_multilingual() and is_foreign(store, text):
                 return None  # to an English model, all text in another language is alike
-            blocks = vectors.sketches_of(store, files.identity(), scope.project)
+            blocks = vectors.sketches_of(store, files.identity, scope.project)
             blocks = [b for b in blocks if scope.sessions is None or b.session in scope.sessions]
             if not blocks:
                 return None

@@ -15,7 +15,7 @@ from subcon.store.words import (
 )
 
 _MOST_TERMS = 40
-_ENDS = 1000  # of a long text; the request is at one end, and a paste in between
+_ENDS = 1000  # characters
 _SHORT_HASH = 7
 
 
@@ -30,8 +30,7 @@ class Term(NamedTuple):
 
 def terms_of(store: Store, text: str) -> list[Term]:
     """One term for each stem, in order. Of a long text: its topics, from its start and its end."""
-    if len(text) > 2 * _ENDS:
-        text = f"{text[:_ENDS]} {text[-_ENDS:]}"
+    text = ends_of(text, _ENDS)
     every_word = list(dict.fromkeys(query_words(text)))
     words = [word for word in every_word if word not in GRAMMAR] or every_word
     is_english = is_plainly_english(text)
@@ -45,6 +44,11 @@ def terms_of(store: Store, text: str) -> list[Term]:
         is_name = word in names or _is_hash(word)
         terms.setdefault(stem, Term(word, root, forms, is_topic, is_ordinary(word, stem), is_name))
     return _within_limit(list(terms.values()))
+
+
+def ends_of(text: str, characters: int) -> str:
+    """In a long prompt the request is at one end, and a paste in between."""
+    return text if len(text) <= 2 * characters else f"{text[:characters]} {text[-characters:]}"
 
 
 def is_foreign(store: Store, text: str) -> bool:

@@ -56,6 +56,7 @@ class Ranking(NamedTuple):
     unknown: list[str]  # words that no passage holds
     passages: int  # in the history
     in_context: float  # how well what Claude can see matches, against the best of the rest
+    closest_is_in_context: bool
 
     def weight_of(self, words: Iterable[str]) -> float:
         return sum(map(self.weights.__getitem__, words))
@@ -83,8 +84,8 @@ def rank(
         for passage in passages.at(store, leads)
         if (session := owners.get(passage.session))
     ]
-    if closeness and nearest:
-        matches = _with_meaning(matches, closeness.of(leads), closeness.bar)
+    if closeness and matches and (cosines := closeness.of(leads)):
+        matches = _blended(matches, cosines, closeness.chance)
     return Ranking(
         sorted(matches, key=lambda match: (match.score, match.passage.time), reverse=True),
         {term.word: word.weight for term, word in words},
@@ -92,6 +93,7 @@ def rank(
         [term.word for term, word in words if not word.is_known],
         found.passages,
         found.in_context,
+        closest_is_in_context=bool(closeness and closeness.is_in_context),
     )
 
 
@@ -132,8 +134,8 @@ def _match(
     return Match(score, passage, session, frozenset(held), frozenset(near))
 
 
-def _with_meaning(matches: list[Match], cosines: dict[Place, float], bar: float) -> list[Match]:
-    """A blend, in which the closest passage gets as much as the best that words give."""
+def _blended(matches: list[Match], cosines: dict[Place, float], chance: float) -> list[Match]:
+    """The closest passage gets as much as the best that words give."""
     in_order = sorted(cosines.values())
     unit = max(match.score for match in matches) / max(in_order[-1], _FAINT) or 1
     usual = in_order[len(in_order) // 4]  # for code and narration, and what is not embedded yet
@@ -141,8 +143,10 @@ def _with_meaning(matches: list[Match], cosines: dict[Place, float], bar: float)
     for match in matches:
         cosine = cosines.get((match.passage.session, match.passage.number))
         by_meaning = unit * max(0, usual if cosine is None else cosine) * sqrt(match.passage.worth)
+        if match.passage.is_undone:
+            cosine, by_meaning = None, by_meaning * _UNDONE
         score = (1 - _MEANING_SHARE) * match.score + _MEANING_SHARE * by_meaning
-        margin = NOT_CLOSE if cosine is None else cosine - bar
+        margin = NOT_CLOSE if cosine is None else cosine - chance
         blended.append(match._replace(score=score, margin=margin))
     return blended
 

@@ -22,7 +22,7 @@ _VAGUE = 0.8
 _RIVAL, _USUAL_LEAD, _WIDEST_LEAD = 3, 1.3, 2.0  # over the session that many places behind
 _SHORT_PROMPT = 8  # terms
 _SHORT_FOLLOW_UP = 30  # characters
-_KNOWS_AS_MUCH = 0.8
+_NEW_TOPIC, _KNOWS_AS_MUCH = 0.4, 0.8
 
 _QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
 _QUESTION_WORDS = ("why ", "what ", "how ", "where ", "which ", "who ", "did ")
@@ -40,7 +40,8 @@ def judge(
 ) -> Verdict:
     """`ranking` is by words. `by_meaning` is costly, and is the same if there is no model."""
     prompt = prompt.strip().lower()
-    known = 0 if any(cue in prompt for cue in _ABOUT_THE_PAST) else ranking.in_context
+    is_about_the_past = any(cue in prompt for cue in _ABOUT_THE_PAST)
+    known = 0 if is_about_the_past else ranking.in_context
     if known >= _KNOWS_AS_MUCH:
         return Verdict("none", "this session already knows as much about it as any other")
     is_short = len(terms) <= _SHORT_PROMPT
@@ -53,8 +54,10 @@ def judge(
 
     strength, needed = _strength(ranking) if ranking.matches else 0, _LIKELY if asks else _SURE
     # A long prompt is close to much by chance, and one in the middle of a topic to that topic.
-    may_change = not known and (is_short or strength >= _WORTH_ASKING) and strength < _BEYOND_DOUBT
-    if may_change:
+    may_change = (
+        known < _NEW_TOPIC and (is_short or strength >= _WORTH_ASKING) and strength < _BEYOND_DOUBT
+    )
+    if may_change and (is_about_the_past or not by_meaning().closest_is_in_context):
         strength = _with_meaning(strength, ranking, by_meaning(), is_short=is_short)
     if strength >= needed:
         return Verdict("sure" if strength >= _SURE else "likely")
@@ -122,7 +125,11 @@ def _with_meaning(strength: float, by_words: Ranking, blended: Ranking, *, is_sh
     if margin == NOT_CLOSE:
         return strength
     length = max(1, by_words.weight_of(by_words.weights) / _SENTENCE_WEIGHT)
-    strength += _MARGIN_WEIGHT * (margin + FAIR_MARGIN) / length**2
+    shift = _MARGIN_WEIGHT * (margin + FAIR_MARGIN) / length**2
+    # Meaning has nothing to say against a pasted error, or anything else without a vector.
+    unembedded = {match.passage for match in blended.matches if match.margin == NOT_CLOSE}
+    is_unjudged = any(match.passage in unembedded for match in by_words.matches[:1])
+    strength += max(0, shift) if is_unjudged else shift
     return max(strength, _SURE) if is_short and margin >= 0 else strength
 
 

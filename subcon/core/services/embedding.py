@@ -26,7 +26,10 @@ _SECONDS_PER_ROUND = 10  # after which newer sessions and changed settings are l
 
 
 def share_embedded(home: Home, settings: Settings) -> float:
+    """Raises if the model cannot be used."""
     done, total = _coverage(home, settings)
+    if done < total:
+        load_model(usable_model(home, settings.meaning))
     return done / total if total else 1
 
 
@@ -45,27 +48,28 @@ def embed_all(home: Home, settings: Settings, on_progress: OnProgress) -> None:
 
 
 def _coverage(home: Home, settings: Settings) -> tuple[int, int]:
-    model = usable_model(home, settings.meaning).identity()
+    model = usable_model(home, settings.meaning).identity
     with existing_store(home.journal) as store:
         return vectors.coverage(store, model) if store else (0, 0)
 
 
 def _one_round(home: Home, on_progress: OnProgress) -> bool:
-    """Returns whether there was anything to do."""
+    """Returns whether it got anywhere."""
     if (choice := read_settings(home).meaning) == "off":
         return False
     files, deadline = usable_model(home, choice), time.monotonic() + _SECONDS_PER_ROUND
     with existing_store(home.journal) as store:
-        if not (store and (gaps := vectors.gaps(store, files.identity()))):
+        if not (store and (gaps := vectors.gaps(store, files.identity))):
             return False
         model = load_model(files)
         done, total = vectors.coverage(store, model.identity)
+        filled = False
         for piece in (piece for gap in gaps for piece in _pieces(gap)):
-            _fill(store, model, piece)
+            filled |= _fill(store, model, piece)
             on_progress(done := done + piece.passages, total)
             if time.monotonic() > deadline:
                 break
-    return True
+    return filled
 
 
 def _pieces(gap: Gap) -> Iterator[Gap]:
@@ -76,7 +80,7 @@ def _pieces(gap: Gap) -> Iterator[Gap]:
         first = stop
 
 
-def _fill(store: Store, model: "Model", gap: Gap) -> None:
+def _fill(store: Store, model: "Model", gap: Gap) -> bool:
     from subcon.embedding.packing import blank_sketch, packed, sketch  # with the model's libraries
 
     numbers, blank = range(gap.first, gap.first + gap.passages), blank_sketch(model.dimensions)
@@ -87,9 +91,11 @@ def _fill(store: Store, model: "Model", gap: Gap) -> None:
     with transaction(store):
         # Any of it may have been forgotten meanwhile.
         is_next = vectors.embedded(store, model.identity, gap.session) == gap.first
-        if is_next and read and passages.at(store, places) == read:
-            whole = {number: packed(vector) for number, vector in embedded.items()}
-            vectors.add(store, model.identity, Sketches(*gap, data), whole)
+        if not (is_next and read and passages.at(store, places) == read):
+            return False
+        whole = {number: packed(vector) for number, vector in embedded.items()}
+        vectors.add(store, model.identity, Sketches(*gap, data), whole)
+    return True
 
 
 def _is_worth_it(passage: Passage) -> bool:

@@ -53,12 +53,12 @@ def work(state: str, config: str, folder: str) -> None:
 
 
 def _embed(home: Home) -> None:
-    """Last, and behind every other process. A missing model is for hooks and `status` to tell."""
+    """Last, and behind every other process."""
     from subcon.core.services.embedding import embed_unless_busy
 
     try:
         lower_priority()
-        with suppress(SubconError):
+        with suppress(StoreBusyError, StoreNotReadyError):
             embed_unless_busy(home)
     except Exception as error:
         log_failure("Embedding", error)

@@ -63,7 +63,7 @@ def _pinned(pins: Sequence[Pin]) -> str:
     return lines and f"<pinned>\n{note}\n{lines}</pinned>\n"
 
 
-def _excerpt(quotes: "Sequence[Quote]") -> str:
+def _excerpt(quotes: Sequence[Quote]) -> str:
     first = quotes[0]
     said = lines_of((item.passage for item in quotes), first.session.client)
     title = one_line(first.session.title, _TITLE_CHARACTERS)
@@ -74,7 +74,7 @@ def _excerpt(quotes: "Sequence[Quote]") -> str:
     return f"<excerpt {_attributes(first)}>\n{body}</excerpt>\n"
 
 
-def _pointer(quotes: "Sequence[Quote]") -> str:
+def _pointer(quotes: Sequence[Quote]) -> str:
     passage, session, _ = quotes[0]
     line = one_line(session.title, _TITLE_CHARACTERS)
     if passage.kind in PROSE and line.rstrip("…") not in (text := plain(passage)):

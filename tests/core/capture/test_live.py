@@ -119,7 +119,7 @@ def test_a_transcript_that_moves_is_followed(user, peer, agent):
     assert peer.prompts(agent) == ["before the move"]
 
 
-def test_what_is_owed_outlives_its_transcript(user, fake, peer, agent):
+def test_what_is_pending_outlives_its_transcript(user, fake, peer, agent):
     fake.fail("send", 429)
     session = user.session()
     session.turn("Add tax")

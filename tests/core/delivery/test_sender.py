@@ -185,7 +185,7 @@ def test_the_daily_cap_makes_the_rest_wait(user, peer, agent):
     assert peer.prompts(agent) == ["one", "two"]
 
 
-def test_what_is_owed_to_the_old_agent_keeps_its_conversation_and_leaves_the_map(
+def test_what_is_pending_to_the_old_agent_keeps_its_conversation_and_leaves_the_map(
     user, fake, peer, agent
 ):
     session = user.session()

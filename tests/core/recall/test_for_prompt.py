@@ -19,7 +19,7 @@ UNRELATED = (
 )
 
 
-@pytest.mark.parametrize("size", [3, 100, 5000])
+@pytest.mark.parametrize("size", [3, 100, pytest.param(5000, marks=pytest.mark.exhaustive)])
 def test_one_threshold_serves_small_and_large_histories(user, size):
     earlier = user.past_session(*ROUNDING)
     add_filler(user, size - 1)

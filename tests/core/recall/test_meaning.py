@@ -77,6 +77,7 @@ def test_a_changed_model_embeds_again(user, model, earlier):
     assert (user.found("okapi markings"), vectors(user)) == ([earlier.name], 2)
 
 
+@pytest.mark.logs_failure
 def test_without_its_model_recall_goes_by_words_and_says_so_once(user, model, earlier):
     shutil.rmtree(model)
     first, second = (user.session().prompt("How is VAT rounded on an invoice?") for _ in range(2))
@@ -114,3 +115,15 @@ def test_an_english_model_is_not_asked_about_another_language(user, model, said,
 def test_the_runtime_keeps_no_telemetry(user, earlier):
     assert user.found(REWORDED) == [earlier.name]
     assert not (user.folder / ".cache").exists()
+
+
+def test_the_callers_own_question_does_not_hide_the_answer(user, earlier):
+    (asking := user.session()).turn(f"Please help me to {REWORDED} once again, if you would.")
+    assert (
+        DECISION in user.run("recall", REWORDED, env={"CLAUDE_CODE_SESSION_ID": asking.name}).stdout
+    )
+
+
+def test_status_names_a_model_that_will_not_load(user, model, earlier):
+    (model / "model.onnx").write_text("cut short")
+    assert "Cannot load" in str(user.status()["problems"])
