@@ -25,7 +25,7 @@ _DEFAULT_EVENTS = {"start-session": "SessionStart", "sync": "Stop", "whisper": "
 def read_event(command: str, payload: bytes) -> HookEvent | None:
     """What the payload itself says. None if it names no session, or is a subagent's."""
     try:
-        fields = json.loads(payload.decode("utf-8-sig", "replace"))
+        fields = json.loads(payload.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
 
