@@ -111,7 +111,8 @@ def test_a_run_that_is_cut_short_resumes_without_creating_twice(user, fake, agen
     if interruption != "outage":
         fault = Fault(action=lambda: first.send_signal(interruption), after=True)
     fake.faults["create_conversation"].extend([None] * 5 + [fault])
-    first = user.start("migrate")
+    # A suite that runs as a shell's background job ignores SIGINT, and so would its children.
+    first = user.start("migrate", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     assert "Traceback" not in first.communicate()[1]
     assert first.returncode != 0
 
