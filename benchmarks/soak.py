@@ -28,8 +28,8 @@ def soak(folder, options):
 
     def kill_workers(share):
         for worker in user.workers():
-            if "--worker" in worker.info["cmdline"] and server_chance.random() < share:
-                with contextlib.suppress(psutil.NoSuchProcess):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if "--worker" in worker.cmdline() and server_chance.random() < share:
                     worker.kill()
                     tally["kills"] += 1
 
