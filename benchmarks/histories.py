@@ -154,7 +154,9 @@ if __name__ == "__main__":
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--injections", type=Path, help="write what Claude was told to this file")
-    parser.add_argument("--meaning", metavar="MODEL", help="the value for that setting")
+    parser.add_argument(
+        "--meaning", metavar="MODEL", help="recall by meaning, with this model's folder"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         main(arguments.folder, arguments.injections, arguments.meaning, Path(folder))
