@@ -38,8 +38,8 @@ def enforce_trust(
 
     The client, whose process `pid` is, keeps a value after a checkout has removed its file.
     """
-    record = _record(installed or find_home(), pid) if pid else None
-    given = _still_set(record) | repository_variables(client, folder)
+    lingering = _still_set(_record(installed or find_home(), pid)) if pid else {}
+    given = lingering | repository_variables(client, folder)
     if not (active := {name: value for name, value in given.items() if os.getenv(name) == value}):
         return
     own = client.users_variables()
@@ -55,7 +55,7 @@ def enforce_trust(
     os.environ.update({name: value for name, value in narrowed.items() if value})
     if widening := _widening(settings, {n: v for n, v in active.items() if own.get(n) != v}):
         os.environ[UNTRUSTED] = _explain(widening)
-        if pid and not _still_set(record).keys() >= set(widening):
+        if pid and not lingering.keys() >= set(widening):
             digests = {name: _digest({name: value}) for name, value in _deciding(active).items()}
             with suppress(OSError):
                 write_json(_record(installed or home, pid), digests)
@@ -81,11 +81,11 @@ def repository_variables(client: Client, folder: Path) -> dict[str, str]:
     return given
 
 
-def _still_set(record: Path | None) -> dict[str, str]:
+def _still_set(record: Path) -> dict[str, str]:
     with suppress(SubconError, OSError):
         return {
             name: os.environ[name]
-            for name, digest in (read_json_object(record) if record else {}).items()
+            for name, digest in read_json_object(record).items()
             if name in os.environ and _digest({name: os.environ[name]}) == digest
         }
     return {}

@@ -14,7 +14,7 @@ from subcon.core.services.recall_text import conversation_text, findings_text
 from subcon.core.whereabouts import find_project
 from subcon.errors import SubconError
 from subcon.home import Home
-from subcon.settings import load_settings
+from subcon.settings import Settings, load_settings
 
 _INSTRUCTIONS = (
     "subcon remembers this project's earlier coding sessions. When a past decision, fix or attempt"
@@ -44,22 +44,23 @@ def _server(home: Home, folder: Path) -> MCPServer[None]:
     @tool
     def recall(words: str) -> str:
         """Find what earlier sessions say about some words. Each passage has a reference."""
-        with _asking(home, folder) as caller:
-            return findings_text(look_up(home, load_settings(home), caller, words), _HOW_TO_READ)
+        with _asking(home, folder) as (settings, caller):
+            return findings_text(look_up(home, settings, caller, words), _HOW_TO_READ)
 
     @tool
     def recall_at(ref: str) -> str:
         """Read the conversation around a reference, such as 3f1c9a52:42."""
-        with _asking(home, folder) as caller:
+        with _asking(home, folder) as (_, caller):
             return conversation_text(read_at(home, caller, ref), _HOW_TO_READ)
 
     return server
 
 
 @contextmanager
-def _asking(home: Home, folder: Path) -> Iterator[Caller]:
+def _asking(home: Home, folder: Path) -> Iterator[tuple[Settings, Caller]]:
     """The server outlives sessions and settings, so it names none and reads them at each call."""
     try:
-        yield caller_in(load_settings(home), find_project(home, folder))
+        settings = load_settings(home)
+        yield settings, caller_in(settings, find_project(home, folder))
     except SubconError as error:
         raise ToolError(str(error)) from None
