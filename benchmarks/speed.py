@@ -1,207 +1,188 @@
-"""Times every command as a whole process and prints a Markdown table.
+"""Times every command as a whole process, on real histories, and prints a Markdown table.
 
-    python -m benchmarks.speed [--sessions DIR] [--plugin DIR] [GROUP ...]
+    python -m benchmarks.speed HISTORIES [--whole DIR] [--plugin DIR] [--only GROUP ...]
 
---sessions  a folder laid out like Claude Code's `projects`, to repeat in place of made-up sessions
+HISTORIES   the folder that benchmarks.histories takes. Its transcripts are repeated for size
+--whole     a folder like Claude Code's `projects`, to time imports of transcripts as it writes them
 --plugin    a working copy of claude-subconscious, whose hooks are timed in the same run
 """
 
 import argparse
 import json
-import random
 import shutil
-import sys
+import subprocess
 import tempfile
-from itertools import count
+import time
+from itertools import cycle
 from pathlib import Path
 
-import psutil
+from benchmarks import repeated
+from benchmarks.bench import SLOW_RUNS, SUBCON, Bench, report
+from benchmarks.memories import text_of
+from benchmarks.timing import milliseconds
+from subcon.core.sessions.active import activate_all
+from subcon.core.sessions.state_file import read_state, write_state
+from subcon.home import Home
+from tests.support.user import wait_until
 
-from benchmarks import corpus
-from benchmarks.timing import FLOOR, PARSE_JSON, Command, medians, milliseconds
-from tests.support.fake_letta import FakeLetta
-from tests.support.user import User
-
-SUBCON = str(Path(sys.executable).with_name("subcon"))
-RUNS, SLOW_RUNS = 21, 5
-
-
-class PluginUser(User):
-    def workers(self):
-        processes = psutil.Process().children(recursive=True)
-        mine = (p for p in psutil.process_iter(["environ"]) if p.info["environ"])
-        return processes + [p for p in mine if p.info["environ"].get("HOME") == str(self.folder)]
+PARSING = {"unit": "`json.loads`", "runs": SLOW_RUNS}
 
 
-class Bench:
-    def __init__(self, folder, sessions, plugin):
-        self.folder, self.plugin = folder, plugin
-        self.fake = FakeLetta()
-        self._numbers = count()
-        self.transcripts = corpus.templates(self.user(), sessions)
-
-    def user(self, kind=User, *, agent=False):
-        user = kind(self.folder / f"user-{next(self._numbers)}", self.folder / "rules")
-        if agent:
-            letta = {"LETTA_BASE_URL": self.fake.url, "LETTA_API_KEY": "not-a-key"}
-            user.env |= letta | {"LETTA_AGENT_ID": self.fake.add_agent(guidance="Be brief.")}
-        return user
-
-    def subcon(self, user, *arguments, **options):
-        return Command(user, [SUBCON, *map(str, arguments)], **options)
-
-    def hook(self, user, event, stdin):
-        """The exact command that `install` wrote."""
-        hooks = json.loads((user.claude / "settings.json").read_text())["hooks"]
-        return Command(user, hooks[event][0]["hooks"][0]["command"], stdin)
-
-    def plugin_hook(self, event, transcript=None, **fields):
-        if not self.plugin:
-            return None
-        user = self.user(PluginUser, agent=True)
-        session = user.past_session("Add tax", "Done")
-        hooks = json.loads((self.plugin / "hooks" / "hooks.json").read_text())["hooks"]
-        quiet = {"LETTA_CODE_TELEM": "0", "DO_NOT_TRACK": "1", "DISABLE_AUTOUPDATER": "1"}
-        user.env |= quiet | {"CLAUDE_PLUGIN_ROOT": str(self.plugin), "TMPDIR": str(user.folder)}
-
-        def command(event, **fields):
-            return Command(
-                user,
-                hooks[event][0]["hooks"][0]["command"],
-                lambda: session.payload(event, **fields),
-            )
-
-        command("SessionStart").time()
-        command("UserPromptSubmit", prompt="go").time()
-        if transcript:  # with all but its last turn sent
-            session.transcript = transcript
-            (state,) = user.conversation_map().parent.glob("session-*.json")
-            cursor = {"lastProcessedIndex": transcript.read_bytes().count(b"\n") - 3}
-            state.write_text(json.dumps(json.loads(state.read_text()) | cursor))
-        return command(event, **fields)
-
-    def history(self, user, megabytes):
-        for data in corpus.copies(self.transcripts, megabytes, user.project):
-            user.session().transcript.write_bytes(data)
-
-    def long_session(self, user, megabytes):
-        session = user.session()
-        with session.transcript.open("wb") as file:
-            file.writelines(corpus.copies(self.transcripts, megabytes, user.project))
-        return session
-
-    def row(self, name, command, yardstick=None, *, unit="floor", plugin=None, runs=RUNS):
-        commands = [command, yardstick or Command(command.user, FLOOR), *filter(None, [plugin])]
-        ours, base, *theirs = medians(commands, runs)
-        peer = f"{milliseconds(theirs[0])} ({theirs[0] / ours:.0f} x)" if theirs else ""
-        report(name, milliseconds(ours), f"{ours / base:.2f} x {unit} ({milliseconds(base)})", peer)
-
-
-def report(*cells):
-    print(f"| {' | '.join((*cells, '', '')[:4])} |", flush=True)
-
-
-def hooks(bench):
-    for size in (500, 5000):
-        user = bench.user(agent=True)
-        corpus.add_sessions(user, size)
-        bench.subcon(user, "install").time()
-        _hook_rows(bench, user, size)
-
-
-def _hook_rows(bench, user, size):
-    session, seeds, is_first = user.session(), count(), size == 500
-    start = bench.hook(user, "SessionStart", lambda: session.payload("SessionStart"))
-    start.time()
-
-    def row(name, event, fields):
-        plugin = bench.plugin_hook(event, **fields()) if is_first else None
-        command = bench.hook(user, event, lambda: session.payload(event, **fields()))
-        bench.row(f"{name}, {size:,} sessions", command, plugin=plugin)
-
-    if is_first:
-        row("Tool hook, nothing to say", "PreToolUse", lambda: {"tool_name": "Bash"})
-    requests = len(bench.fake.requests)
-    for length in (200, 10_000):
-        row(
-            f"Prompt hook, {length:,} characters",
-            "UserPromptSubmit",
-            lambda n=length: {"prompt": corpus.prompt_of(n, next(seeds))},
-        )
-    if not is_first:
-        report("Letta requests caused by those prompts", str(len(bench.fake.requests) - requests))
-    row("Session start with the briefing", "SessionStart", dict)
-
-
-def turns(bench):
-    chance, module = random.Random(0), corpus.modules()[0]
-    syncs = {}
-    for megabytes in (0.1, 100, 1000):
+def hooks(bench, options):
+    for megabytes in (80, 1000):
         user = bench.user()
-        session = bench.long_session(user, megabytes)
+        bench.add_history(user, megabytes)
         bench.subcon(user, "install").time()
-
-        def new_turn(session=session):
-            return session.payload(
-                "Stop", last_assistant_message=corpus.add_turn(session, chance, module)
-            )
-
-        stop = bench.hook(user, "Stop", new_turn)
-        plugin = bench.plugin_hook("Stop", session.transcript) if megabytes <= 100 else None
-        bench.row(f"Stop hook, {megabytes:,} MB transcript", stop, plugin=plugin, runs=11)
-        syncs[megabytes] = bench.subcon(user, "sync", stdin=lambda turn=new_turn: turn()[:0])
-    bench.row(
-        "Capturing one new turn, 1,000 MB transcript", syncs[1000], syncs[0.1], unit="a small one"
-    )
-
-
-def imports(bench):
-    for megabytes in (100, 1000):
-        user = bench.user()
-        bench.history(user, megabytes)
-        files = list(user.claude.glob("projects/*/*.jsonl"))
-        parse = Command(user, [sys.executable, "-c", PARSE_JSON, *files])
-        first = bench.subcon(
-            user, "sync", "--all", stdin=lambda u=user: shutil.rmtree(u.state, True) or ""
-        )
-        bench.row(
-            f"`sync --all`, {megabytes:,} MB", first, parse, unit="`json.loads`", runs=SLOW_RUNS
-        )
-        again = bench.subcon(user, "sync", "--all")
-        bench.row("The same with nothing new", again, parse, unit="`json.loads`", runs=SLOW_RUNS)
-        share = user.status()["store_bytes"] / sum(file.stat().st_size for file in files)
-        report("Store size", f"{share:.0%} of the transcripts")
-        query = "why did the cache tests fail after we changed the version check"
-        bench.row(f"`search`, {megabytes:,} MB", bench.subcon(user, "search", query))
-        bench.row(f"`recall`, {megabytes:,} MB", bench.subcon(user, "recall", query))
-        bench.row(f"`sessions`, {megabytes:,} MB", bench.subcon(user, "sessions"))
-        bench.row(f"`status`, {megabytes:,} MB", bench.subcon(user, "status", statuses=(1,)))
-        export = bench.subcon(user, "export", user.folder / "backup.jsonl")
-        bench.row(f"`export`, {megabytes:,} MB", export, parse, unit="`json.loads`", runs=3)
-        names = (file.stem for file in files)
-        forget = bench.subcon(user, "forget", "--yes", "")
-        forget.stdin = lambda f=forget, names=names: f.arguments.__setitem__(-1, next(names)) or ""
-        bench.row(f"`forget` one session, {megabytes:,} MB", forget, runs=3)
+        _hook_rows(bench, user, f"{megabytes:,} MB", with_plugin=megabytes == 80)
+        _lookup_rows(bench, user, f"{megabytes:,} MB")
+        _forget_rows(bench, user, f"{megabytes:,} MB")
         shutil.rmtree(user.folder)
 
 
-def inspection(bench):
+def _hook_rows(bench, user, size, *, with_plugin):
+    questions, turns = cycle(bench.questions), cycle(bench.turns)
+
+    def row(name, event, fields):
+        def payload():
+            session = user.session()
+            if event == "UserPromptSubmit":
+                bench.hook(user, "SessionStart", lambda: session.payload("SessionStart")).time()
+            elif event == "Stop":
+                return session.payload(
+                    event, last_assistant_message=repeated.replay(session, next(turns))
+                )
+            return session.payload(event, **fields())
+
+        plugin = bench.plugin_hook(event, **fields()) if with_plugin else None
+        bench.row(f"{name}, {size}", bench.hook(user, event, payload), plugin=plugin)
+
+    row("Tool hook", "PreToolUse", lambda: {"tool_name": "Bash"})
+    row("Session start", "SessionStart", dict)
+    row("Prompt hook, a question", "UserPromptSubmit", lambda: {"prompt": next(questions)})
+    row(
+        "Prompt hook, any real prompt",
+        "UserPromptSubmit",
+        lambda: {"prompt": text_of(next(turns)[0])},
+    )
+    row("Stop hook", "Stop", dict)
+
+
+def _lookup_rows(bench, user, size):
+    for name in ("search", "recall"):
+        bench.row(f"`{name}`, {size}", bench.with_each(user, bench.questions, name))
+    for line in ("sessions", "sessions --file main.go", "status", "sync --all"):
+        bench.row(f"`{line}`, {size}", bench.subcon(user, *line.split()), runs=11)
+    backup = user.folder / "backup.jsonl"
+    bench.row(
+        f"`export`, {size}", bench.subcon(user, "export", backup), bench.parsing(user), **PARSING
+    )
+    other = bench.user()
+    restore = bench.subcon(other, "import", backup, stdin=lambda: _remove_store(other))
+    bench.row(f"`import`, {size}", restore, bench.parsing(user), unit="`json.loads`", runs=1)
+    shutil.rmtree(other.folder)
+
+
+def _forget_rows(bench, user, size):
+    names = [item["session_id"] for item in user.json("sessions", "--limit", "100")][::-1]
+    bench.row(
+        f"`forget`, {size}", bench.with_each(user, names[1:], "forget", "--yes"), runs=SLOW_RUNS
+    )
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [SUBCON, "forget", "--yes", names[0]], env=user.env, stdout=-3, stderr=-3
+    ):
+        wait_until((user.state / "journal.scrubbing").exists)
+        report("  until it is hidden", milliseconds(time.perf_counter() - start))
+        start, session = time.perf_counter(), user.session()
+        session.turn("A turn during forget", wait=False)
+        wait_until(
+            lambda: user.sql("SELECT 1 FROM sessions WHERE name = ? AND messages", session.name)
+        )
+        report(
+            "  a turn that ends then, until it is stored", milliseconds(time.perf_counter() - start)
+        )
+    user.settle()
+
+
+def turns(bench, options):
+    plain, letta, crowded, long = bench.user(), bench.user(agent=True), bench.user(), bench.user()
+    for user in (plain, letta):
+        bench.add_history(user, 80)
+    _add_hooked_sessions(bench, crowded, 10_000)
+    sessions = [plain.session(), letta.session(), crowded.session(), bench.long_session(long, 300)]
+    for session in sessions:
+        bench.subcon(session.user, "install").time()
+    bench.subcon(crowded, "forget", "--yes", "--project", crowded.folder / "old").time()
+
+    bench.row("All CPU for one turn", bench.whole_turn(sessions[0]))
+    bench.row("The same with a Letta agent", bench.whole_turn(sessions[1]))
+    for name, session in (
+        ("after 10,000 sessions, half of them forgotten", sessions[2]),
+        ("in a transcript of 300 MB", sessions[3]),
+    ):
+        usual = bench.whole_turn(plain.session())
+        bench.row(f"The same {name}", bench.whole_turn(session), usual, unit="the first")
+
+
+def _add_hooked_sessions(bench, user, number):
+    """Half of them in another project. Every third has no transcript, as if nothing was typed."""
+    home, starts = Home(user.state, user.state), repeated.shortened(bench.transcripts, 60)
+    for project in (user.new_project("old"), user.project):
+        model, copies = user.session(project=project), repeated.copies(starts, project)
+        model.end()
+        state = read_state(home, model.name)
+        for index in range(number // 2):
+            session = user.session(project=project)
+            if index % 3:
+                session.transcript.write_bytes(next(copies))
+            write_state(
+                home, state._replace(session=session.name, transcript=str(session.transcript))
+            )
+    activate_all(home)
+
+
+def imports(bench, options):
+    kinds = {"the histories": bench.transcripts}
+    if options.whole:
+        kinds["whole transcripts"] = repeated.in_projects(options.whole)
+    for kind, transcripts in kinds.items():
+        for megabytes in (80, 1000):
+            _import_row(bench, f"{megabytes:,} MB of {kind}", megabytes, transcripts)
+
+
+def _import_row(bench, name, megabytes, transcripts):
     user = bench.user()
-    small, large = (bench.long_session(user, size).transcript for size in (100, 1000))
-    parse = Command(user, [sys.executable, "-c", PARSE_JSON, small])
-    for flags in ((), ("--no-redact",)):
-        name = " ".join(("inspect", *flags))
-        command = bench.subcon(user, "inspect", small, *flags)
-        bench.row(f"`{name}`, 100 MB", command, parse, unit="`json.loads`", runs=SLOW_RUNS)
-        peaks = [
-            bench.subcon(user, "inspect", path, *flags).peak_megabytes() for path in (small, large)
-        ]
-        report("Its peak memory at 100 and 1,000 MB", "{:.0f} MB and {:.0f} MB".format(*peaks))
+    bench.add_history(user, megabytes, transcripts)
+    first = bench.subcon(user, "sync", "--all", stdin=lambda: _remove_store(user))
+    bench.row(f"First `sync --all`, {name}", first, bench.parsing(user), **PARSING)
+    report("  the store", f"{user.status()['store_bytes'] / 1e6:,.0f} MB")
     shutil.rmtree(user.folder)
 
 
-def migration(bench):
+def _remove_store(user):
+    shutil.rmtree(user.state, ignore_errors=True)
+    return ""
+
+
+def commands(bench, options):
     user = bench.user(agent=True)
+    bench.add_history(user, 80)
+    bench.subcon(user, "install").time()
+    for words in ("subcon ", "subcon inspect ", "subcon agents use "):
+        shell = {"_SUBCON_COMPLETE": "bash_complete", "COMP_WORDS": words}
+        shell["COMP_CWORD"] = str(words.count(" "))
+        bench.row(f"Completing `{words.strip()}`", bench.subcon(user, env=shell), runs=11)
+    for line in (
+        *("--help", "config", "agents show", "whisper --prompt checkpoint", "start-session"),
+        *("status --injected", "remember --list", "remember Round per line", "inspect", "install"),
+        *("agents list", "agents memory", "status --check", "demo", "uninstall"),
+    ):
+        bench.row(f"`{line}`", bench.subcon(user, *line.split()), runs=5)
+    _migration_row(bench, user)
+    _inspection_rows(bench, bench.user())
+
+
+def _migration_row(bench, user):
     agent = user.env["LETTA_AGENT_ID"]
     maps = {
         user.conversation_map(user.project / f"p{number}"): json.dumps(
@@ -216,64 +197,36 @@ def migration(bench):
             path.write_text(text)
         return ""
 
-    bench.row(
-        "`migrate`, 10,000 entries in 100 maps",
-        bench.subcon(user, "migrate", stdin=write_maps),
-        runs=SLOW_RUNS,
-    )
+    migrate = bench.subcon(user, "migrate", stdin=write_maps)
+    bench.row("`migrate`, 10,000 entries in 100 maps", migrate, runs=SLOW_RUNS)
 
 
-def commands(bench):
-    user = bench.user(agent=True)
-    corpus.add_sessions(user, 500)
-    bench.subcon(user, "install").time()
-    for words in ("subcon ", "subcon inspect ", "subcon agents use "):
-        shell = {
-            "_SUBCON_COMPLETE": "bash_complete",
-            "COMP_WORDS": words,
-            "COMP_CWORD": str(words.count(" ")),
-        }
-        bench.row(f"Completing `{words.strip()}`", bench.subcon(user, env=shell))
-    for line in (
-        "--help",
-        "sync --help",
-        "config",
-        "agents show",
-        "whisper --prompt socket",
-        "start-session",
-    ):
-        bench.row(f"`{line}`", bench.subcon(user, *line.split()))
-    for line in (
-        "inspect",
-        "install",
-        "agents list",
-        "agents memory",
-        "status --check",
-        "demo",
-        "uninstall",
-    ):
-        bench.row(f"`{line}`", bench.subcon(user, *line.split()), runs=SLOW_RUNS)
+def _inspection_rows(bench, user):
+    small = bench.subcon(user, "inspect", bench.long_session(user, 30).transcript)
+    bench.row("`inspect`, 30 MB", small, bench.parsing(user), **PARSING)
+    large = bench.subcon(user, "inspect", bench.long_session(user, 300).transcript)
+    peaks = small.peak_megabytes(), large.peak_megabytes()
+    report("  its peak memory at 30 and 300 MB", "{:.0f} MB and {:.0f} MB".format(*peaks))
 
 
-GROUPS = {
-    group.__name__: group for group in (hooks, turns, imports, inspection, migration, commands)
-}
+GROUPS = {group.__name__: group for group in (hooks, turns, imports, commands)}
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--sessions", type=Path)
+    parser.add_argument("histories", type=Path)
+    parser.add_argument("--whole", type=Path)
     parser.add_argument("--plugin", type=lambda path: Path(path).resolve())
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     options = parser.parse_args()
     report("What", "Median", "Against the yardstick", "The plugin")
     report(*["---"] * 4)
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options.sessions, options.plugin)
-        for name in options.groups or GROUPS:
-            GROUPS[name](bench)
+        bench = Bench(Path(folder), options.histories, options.plugin)
+        for name in options.only:
+            GROUPS[name](bench, options)
 
 
 if __name__ == "__main__":

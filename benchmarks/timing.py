@@ -1,11 +1,14 @@
 """Timing whole processes against a yardstick."""
 
+import ctypes
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 FLOOR = [sys.executable, "-c", "pass"]
@@ -50,6 +53,38 @@ class Command:
             [sys.executable, "-c", measure, *self.arguments], env=self.user.env
         )
         return int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+@dataclass
+class Cpu:
+    """The processor time of some commands and of all that they leave running. Linux only."""
+
+    commands: list
+
+    @property
+    def user(self):
+        return self.commands[0].user
+
+    def time(self):
+        adopt_orphans = 36  # PR_SET_CHILD_SUBREAPER
+        ctypes.CDLL(None).prctl(adopt_orphans, 1, 0, 0, 0)
+        _reap()
+        before = _children_seconds()
+        for command in self.commands:
+            command.time()
+        _reap()
+        return _children_seconds() - before
+
+
+def _reap():
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def _children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def medians(commands, runs):

@@ -1,5 +1,6 @@
 """The entry point. A hook call goes to `hooks`, and never pays for what the terminal needs."""
 
+import gc
 import sys
 
 
@@ -7,6 +8,7 @@ def main() -> None:
     from subcon.hooks.entry import run_if_hook
 
     run_if_hook(sys.argv[1:])
+    gc.set_threshold(100_000)  # little that subcon makes is cyclic, and looking costs a tenth
     if sys.argv[1:2] == ["--worker"]:
         from subcon.core.services.worker import work
 

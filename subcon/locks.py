@@ -1,7 +1,8 @@
 """Locks between processes. The system releases them when their holder dies."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from subcon.files import make_private_folder
@@ -24,3 +25,19 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
         yield acquired
     finally:
         lock.release()
+
+
+@contextmanager
+def sole_waiter(path: Path) -> Iterator[Callable[[], None] | None]:
+    """Be the one process that waits for something, on behalf of all that come later.
+
+    Yields None if there is one already. Otherwise it yields a function to call once the wait is
+    over, and before looking for the work, so that nothing that the others left can be missed.
+    """
+    with ExitStack() as place:
+        yield place.close if place.enter_context(locked(path, wait=False)) else None
+
+
+def queue_name(*traits: object) -> str:
+    """The same for processes that can do each other's work."""
+    return f"queue-{zlib.crc32(ascii(traits).encode()):x}"

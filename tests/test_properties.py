@@ -18,7 +18,7 @@ from subcon.core.workspace import open_workspace
 from subcon.home import Home
 from subcon.markup import clean, utf8_length
 from subcon.settings import Settings
-from subcon.store import index, journal, postings, sessions
+from subcon.store import index, intake, journal, postings, sessions
 from subcon.store.database import scratch_store
 from subcon.transcript import documents
 from subcon.transcript.finish import finish
@@ -93,7 +93,9 @@ def test_any_block_arrives_whole_in_pieces_that_fit(label, shapes):
 @given(any_text)
 def test_each_word_of_any_text_finds_that_text(tmp_path, text):
     with scratch_store(tmp_path / "none") as store:
-        index.add(store, 1, 1, [index.Indexed(0, "prompt", clean(text), "")])
+        session = sessions.ensure(store, "one", "claude-code", "/shop", "/shop")
+        intake.append(store, session, [Message("entry", 0, 1, "prompt", clean(text))])
+        index.update(store, [session.id])
         for term in terms_of(store, clean(text)):
             assert postings.rows_holding(store, "said", term.forms, range(2**63), 1)
 

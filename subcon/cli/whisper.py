@@ -51,13 +51,13 @@ def show_preview(
     from subcon.clients.base import HookEvent
     from subcon.clients.registry import DEFAULT_CLIENT
     from subcon.core.agent_choice import choose_agent
-    from subcon.core.whisper.compose import Occasion
+    from subcon.core.sessions.hook_call import HookCall
     from subcon.core.whisper.gather import preview
 
     home, settings = find_home(), valid_settings()
     event = HookEvent(point, session, Path(project.folder), prompt=prompt)
-    agent = choose_agent(home, settings, project).agent
-    context, silence = preview(Occasion(home, settings, DEFAULT_CLIENT, event, project, agent))
+    choice = choose_agent(home, settings, project)
+    context, silence = preview(HookCall(home, settings, DEFAULT_CLIENT, event, project, choice))
     cause = _switched_off(settings, point, project) or silence
     if as_json:
         show_json({"context": context} | ({"silence": cause} if point == "prompt" else {}))

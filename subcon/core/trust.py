@@ -17,6 +17,7 @@ from subcon.core.projects import project_of
 from subcon.errors import SubconError
 from subcon.files import read_json_object, write_json
 from subcon.home import Home, find_home
+from subcon.liveness import is_alive
 from subcon.settings import SETTINGS, UNTRUSTED, Settings, read_settings
 
 # What decides where text and keys go, or what is run.
@@ -138,6 +139,12 @@ def _explain(names: list[str]) -> str:
 
 def _digest(variables: Mapping[str, str]) -> str:
     return blake2s(json.dumps(sorted(variables.items())).encode()).hexdigest()
+
+
+def expiring_files(home: Home) -> list[Path]:
+    """The records of clients that have ended."""
+    records = _record(home, 0).parent.glob("[0-9]*")
+    return [file for file in records if not (file.name.isdecimal() and is_alive(int(file.name)))]
 
 
 def _record(home: Home, pid: int) -> Path:

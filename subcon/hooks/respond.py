@@ -7,8 +7,9 @@ from subcon.clients.base import OFF_NOTICE, Client, HookEvent
 from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import choose_agent
 from subcon.core.sessions.first_contact import note_contact
+from subcon.core.sessions.hook_call import HookCall
 from subcon.core.sessions.start_worker import start_worker
-from subcon.core.sessions.state_file import mark_missed
+from subcon.core.sessions.state_file import SessionState, mark_missed, read_state
 from subcon.core.sessions.tracking import is_marked_off, is_paused, track
 from subcon.core.trust import enforce_trust
 from subcon.core.whereabouts import find_project, remember
@@ -45,14 +46,15 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
         choice = shared.saved_only(choice, settings, project, is_own_home=installed in (None, home))
         settings = shared.narrowed(settings)
         off_notices = shared.why_off(settings) if event.point == "start" else []
-    is_off = is_paused(settings, project)
+    call = HookCall(home, settings, client, event, project, choice)
+    is_off, previous = is_paused(settings, project), read_state(home, event.session)
     try:
         if is_marked := is_marked_off(home, event):
             # It is said at each prompt, so that the user need never wonder whether it still holds.
             is_off, off_notices = True, [_MARKED_OFF] if event.point == "prompt" else []
         if event.point != "tool":
             note_contact(home, client.name)
-            is_off = not track(home, settings, client, event, project, choice, is_marked=is_marked)
+            is_off = not track(call, previous, is_marked=is_marked)
             remember(home, project)
     except (OSError, SubconError) as error:
         if not is_off:
@@ -64,14 +66,24 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
     if is_off:
         _print(client.hook_output(event.point, "", off_notices))
         return
+    _speak_and_start_worker(call, previous)
+
+
+def _speak_and_start_worker(call: HookCall, previous: SessionState | None) -> None:
+    point, settings = call.event.point, call.settings
+    # The hook that began the session, or ended its last turn, has had a worker for all before this.
+    is_routine = point == "prompt" and previous and previous.point in ("start", "stop")
+    needs_worker = True
     try:
-        if event.point in _SPEAKING:
+        if point in _SPEAKING:
             from subcon.hooks.speaking import speak  # needs the store, which the others never open
 
-            _print(speak(home, settings, client, event, project, choice))
+            output, needs_worker = speak(call)
+            _print(output)
     finally:
-        if event.point != "tool" and settings.background and not settings.unreadable:
-            start_worker(home, project.folder)
+        is_due = point != "tool" and (needs_worker or not is_routine)
+        if is_due and settings.background and not settings.unreadable:
+            start_worker(call.home, call.project.folder)
 
 
 def _print(output: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from subcon.redaction.kingfisher import scanner
+from subcon.redaction.kingfisher import scan
 from subcon.redaction.looks import is_placeholder
 from subcon.redaction.spans import BOUNDARY, Span
 from subcon.redaction.triggers import matches
@@ -34,7 +34,7 @@ def format_spans(data: bytes) -> Iterator[Span]:
     # In quoted JSON a key can follow a written `\n`, whose `n` would hide the key's start.
     view = _WRITTEN_NEWLINE.sub(b" \n", data)
     # The newline keeps Kingfisher from taking leading bytes for a BOM and shifting its offsets.
-    for finding in scanner().scan(b"\n" + view):
+    for finding in scan(b"\n" + view):
         if finding.visible or any(part in finding.rule_id for part in _SECRET_PARTS):
             location = finding.location
             start, end = location["start_offset"] - 1, location["end_offset"] - 1

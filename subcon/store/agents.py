@@ -6,6 +6,8 @@ from typing import NamedTuple
 from subcon.agent_ref import AgentRef
 from subcon.store.database import Store
 
+_STALE_SECONDS = 300  # for the copy of its blocks
+
 
 class AgentState(NamedTuple):
     id: int
@@ -14,6 +16,10 @@ class AgentState(NamedTuple):
     refreshed: float
     delivered: float
     key_refused: bool  # and never accepted, so it is no account's key
+
+    @property
+    def is_stale(self) -> bool:
+        return self.refreshed > 0 and abs(time.time() - self.refreshed) > _STALE_SECONDS
 
 
 class Usage(NamedTuple):
@@ -45,6 +51,14 @@ def ensure(store: Store, ref: AgentRef) -> AgentState:
         store.execute(query, ref)
         return ensure(store, ref)
     return state
+
+
+def needs_attention(store: Store, ref: AgentRef) -> bool:
+    """Is it new, has anything failed, or is the copy of its blocks stale?"""
+    if not (state := find(store, ref)):
+        return True
+    has_failed = store.execute("SELECT 1 FROM failures WHERE agent = ?", (state.id,)).fetchone()
+    return bool(has_failed) or state.is_stale
 
 
 def set_name(store: Store, agent: int, name: str) -> None:

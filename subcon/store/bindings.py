@@ -33,11 +33,6 @@ def get(store: Store, session: int) -> Binding:
     return Binding(*store.execute(query, (session,)).fetchone() or ())
 
 
-def by_session_name(store: Store) -> dict[str, Binding]:
-    rows = store.execute(f"SELECT name, {_COLUMNS} FROM bindings JOIN sessions ON id = session")
-    return {name: Binding(*rest) for name, *rest in rows}
-
-
 def bind(
     store: Store, session: int, agent: int | None, letta_home: str | None, opened: float
 ) -> None:

@@ -127,6 +127,7 @@ def _code(error: sqlite3.DatabaseError) -> int:
 def _version(store: Store, path: Path) -> int:
     store.executescript(
         "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
+        " PRAGMA cache_size = -32000;"
     )
     version: int = store.execute("PRAGMA user_version").fetchone()[0]
     if version > len(STEPS):

@@ -1,11 +1,12 @@
 """Removing things so that no byte of them stays in the store's files."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from subcon.errors import StoreBusyError
 from subcon.markup import unescape
-from subcon.store import inbox
+from subcon.store import inbox, index
 from subcon.store.database import Store
 from subcon.store.sessions import Session
 from subcon.values import ABOUT, WITHHELD, Message
@@ -21,41 +22,48 @@ class MemoryText(NamedTuple):
     created: float  # of a pin
 
 
-def erase_sessions(store: Store, doomed: Iterable[Session], entries: Iterable[str]) -> None:
-    """Erase sessions, and what other sessions' transcripts say about their entries.
-
-    The index has to be rebuilt after.
-    """
-    for session in doomed:
-        inbox.drop_shown(store, session.name)
-        store.execute("DELETE FROM inbox WHERE ? IN (session, origin)", (session.name,))
-        store.execute("DELETE FROM sessions WHERE id = ?", (session.id,))
+def erase_sessions(store: Store, doomed: Sequence[Session], entries: Iterable[str]) -> None:
+    """Erase sessions, and what other sessions' transcripts say about their entries."""
+    with index.editing(store, [session.id for session in doomed]):
+        for session in doomed:
+            inbox.drop_shown(store, session.name)
+            store.execute("DELETE FROM inbox WHERE ? IN (session, origin)", (session.name,))
+            store.execute("DELETE FROM sessions WHERE id = ?", (session.id,))
     withhold_summaries(store, entries)
     store.execute("DELETE FROM projects WHERE id NOT IN (SELECT project FROM sessions)")
     store.execute("DELETE FROM shown_passages WHERE origin NOT IN (SELECT id FROM sessions)")
 
 
 def withhold_summaries(store: Store, entries: Iterable[str]) -> bool:
-    """Those that end at the entries. If there were any, the index has to be rebuilt."""
-    query = "UPDATE messages SET text = ?1 WHERE entry > ?2 AND entry < ?2 || x'ff' AND text != ?1"
-    return store.executemany(query, [(WITHHELD, entry + ABOUT) for entry in entries]).rowcount > 0
+    """Those that end at the entries. Returns whether there were any."""
+    found = store.execute(
+        "SELECT m.id, session FROM json_each(?1) CROSS JOIN messages m"
+        " ON entry > value || ?2 AND entry < value || ?2 || x'ff' WHERE text != ?3",
+        (json.dumps(list(entries)), ABOUT, WITHHELD),
+    ).fetchall()
+    with index.editing(store, [session for _, session in found]):
+        query = "UPDATE messages SET text = ? WHERE id = ?"
+        store.executemany(query, [(WITHHELD, id) for id, _ in found])
+    return bool(found)
 
 
 def withhold_retellings(store: Store, session: int) -> None:
-    """A session's own summaries and titles. The index has to be rebuilt after."""
-    store.execute(
-        "UPDATE messages SET text = ? WHERE session = ?"
-        " AND kind IN ('summary', 'compaction', 'title', 'name')",
-        (WITHHELD, session),
-    )
+    """A session's own summaries and titles."""
+    with index.editing(store, [session]):
+        store.execute(
+            "UPDATE messages SET text = ? WHERE session = ?"
+            " AND kind IN ('summary', 'compaction', 'title', 'name')",
+            (WITHHELD, session),
+        )
 
 
 def rewrite(store: Store, session: int, messages: Mapping[int, Message]) -> None:
-    """Replace the texts and files of messages, by number. The index has to be rebuilt after."""
-    store.executemany(
-        "UPDATE messages SET text = ?, files = ? WHERE session = ? AND number = ?",
-        [(m.text, "\n".join(m.files), session, number) for number, m in messages.items()],
-    )
+    """Replace the texts and files of messages, by number."""
+    with index.editing(store, [session]):
+        store.executemany(
+            "UPDATE messages SET text = ?, files = ? WHERE session = ? AND number = ?",
+            [(m.text, "\n".join(m.files), session, number) for number, m in messages.items()],
+        )
 
 
 def memory_texts(store: Store, root: str | None) -> list[MemoryText]:
@@ -84,7 +92,8 @@ def cut_memory(store: Store, rests: Mapping[MemoryText, str]) -> None:
 
 
 def scrub(store: Store) -> None:
-    """Rewrite the file without its free pages, and empty the write-ahead log."""
+    """Rewrite the index and the file without what was removed, and empty the write-ahead log."""
+    index.purge(store)
     store.executescript("PRAGMA temp_store = FILE; VACUUM;")  # its copy can be gigabytes
     (blocked, _, _) = store.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if blocked:

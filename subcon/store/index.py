@@ -1,127 +1,174 @@
 """Writing the index. All of it is derived from the journal, and can be built again from that."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
 
-from subcon.store.cutting import cut
-from subcon.store.database import Store
-from subcon.store.postings import LAST_NUMBER, row_id
-from subcon.store.words import indexable, is_plainly_english
-from subcon.store.worth import brevity, worth
-from subcon.values import PROSE, Kind
+from subcon.store.analysis import Analysis, Content, analyse
+from subcon.store.database import Store, transaction
+from subcon.store.postings import LAST_NUMBER, PRIOR_BITS, Table, row_id
 
-# An error is never quoted, but someone who meets it again will paste it into a prompt.
-_CUT_INTO_PASSAGES: frozenset[Kind] = PROSE | {"title", "name", "error"}
 _SHORTEST_REQUEST = 40  # less is a follow-up, which goes on with the request before it
+_ROWS_AT_ONCE = 20_000
 
 
-class Indexed(NamedTuple):
-    """What the index needs of a message."""
+@dataclass(slots=True)
+class _Progress:
+    """A row of `indexed_sessions`."""
 
-    number: int
-    kind: Kind
-    text: str
-    commits: str
+    session: int
+    project: int
+    messages: int = 0
+    passages: int = 0
+    request: int = -1
+    compacted: int = 0
+    checksum: int = 0
 
 
 class _Rows:
-    """The rows that a session's next messages add."""
+    """Rows to write. FTS5 starts a segment after nearly any other statement, so they go in bulk."""
 
-    def __init__(
-        self, project: int, session: int, passages: int = 0, request: int = -1, compacted: int = 0
-    ) -> None:
-        self.project, self.session = project, session
-        self.count, self.request, self.compacted = passages, request, compacted
+    def __init__(self, analyses: Mapping[Content, Analysis]) -> None:
+        self._analyses = analyses
+        self.words: dict[Table, list[tuple[int, str]]] = {"said": [], "done": []}
         self.passages: list[tuple[object, ...]] = []
-        self.said: list[tuple[int, str]] = []
-        self.done: list[tuple[int, str]] = []
-        self.stop_words: dict[str, set[str]] = {}
+        self.languages: set[str] = set()
+        self.sessions: dict[int, _Progress] = {}
 
-    def add(self, message: Indexed) -> None:
-        number, kind, text, commits = message
-        if kind in ("prompt", "plan") and (self.request < 0 or len(text) >= _SHORTEST_REQUEST):
-            self.request = number
-        if kind == "compaction":
-            self.compacted = self.count
-        if kind in _CUT_INTO_PASSAGES or commits:
-            self._add_passages(message)
-        elif number <= LAST_NUMBER:
-            row = row_id(self.project, self.session, number, max(0.5, brevity(text)))
-            self.done.append((row, indexable(text, is_prose=False)))
+    def __len__(self) -> int:
+        return len(self.words["said"]) + len(self.words["done"])
 
-    def _add_passages(self, message: Indexed) -> None:
-        number, kind, text, commits = message
-        is_english = is_plainly_english(text)
-        for span in cut(text)[: LAST_NUMBER - self.count]:
-            part = text[span.start : span.stop]
-            value, words = worth(kind, span, part), indexable(part, is_prose=True)
-            if commits and not span.start:
-                words += f" {commits}"
-            # FTS5 stems English itself.
-            if kind in PROSE and not span.is_code and not (is_english and words.isascii()):
-                words += f" {self._stems(part, is_english)}"
-            row = row_id(self.project, self.session, self.count, value * brevity(part))
-            self.said.append((row, words))
-            self.passages.append((self.session, self.count, number, self.request, value, *span))
-            self.count += 1
-
-    def _stems(self, part: str, is_english: bool) -> str:
-        from subcon.store import languages  # slow to load, and English has no need of it
-
-        found = languages.languages_of(part, skip_latin=is_english)
-        self.stop_words |= {language: languages.stop_list(language) for language in found}
-        return " ".join(languages.marked_stems(part, found))
+    def add(self, progress: _Progress, contents: Iterable[Content]) -> None:
+        """The next messages of a session."""
+        self.sessions[progress.session] = progress
+        first = row_id(progress.project, progress.session, 0)
+        for content in contents:
+            rows, passages, languages = self._analyses.get(content) or analyse(content)
+            number, (kind, text, _) = progress.messages, content
+            progress.messages += 1
+            is_task = progress.request < 0 or len(text) >= _SHORTEST_REQUEST
+            if is_task and kind in ("prompt", "plan"):
+                progress.request = number
+            elif kind == "compaction":
+                progress.compacted = progress.passages
+            start = progress.passages if passages else number
+            table = self.words["said" if passages else "done"]
+            for place, (words, prior) in zip(range(start, LAST_NUMBER), rows, strict=False):
+                table.append((first | place << PRIOR_BITS | prior, words))
+                progress.checksum = zlib.crc32(words.encode(), progress.checksum ^ prior)
+            for place, fields in zip(range(start, LAST_NUMBER), passages, strict=False):
+                self.passages.append((progress.session, place, number, progress.request, *fields))
+                progress.passages += 1
+            self.languages.update(languages)
 
 
-def add(store: Store, project: int, session: int, messages: Iterable[Indexed]) -> None:
-    """Index the messages that follow those of a session that are indexed already."""
-    query = "SELECT passages, request, compacted FROM indexed_sessions WHERE session = ?"
-    rows = _Rows(project, session, *store.execute(query, (session,)).fetchone() or ())
-    for message in messages:
-        rows.add(message)
-    store.executemany("INSERT INTO said (rowid, words) VALUES (?, ?)", rows.said)
-    store.executemany("INSERT INTO done (rowid, words) VALUES (?, ?)", rows.done)
-    store.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows.passages)
-    store.execute(
-        "REPLACE INTO indexed_sessions VALUES (?, ?, ?, ?, ?)",
-        (session, project, rows.count, rows.request, rows.compacted),
-    )
-    for language, words in rows.stop_words.items():
-        if not store.execute("SELECT 1 FROM stop_words WHERE language = ?", (language,)).fetchone():
-            store.executemany(
-                "INSERT INTO stop_words VALUES (?, ?)", [(language, w) for w in words]
-            )
+def update(
+    store: Store, sessions: Iterable[int], analyses: Mapping[Content, Analysis] | None = None
+) -> None:
+    """Index what has been appended to sessions. `analyses` are any that are known already."""
+    rows = _Rows(analyses or {})
+    for progress in _progress_of(store, sessions):
+        for contents in _contents(store, progress):
+            rows.add(progress, contents)
+            if len(rows) >= _ROWS_AT_ONCE:
+                _write(store, rows)
+                rows = _Rows(analyses or {})
+    _write(store, rows)
 
 
-def move(store: Store, session: int, old_project: int, new_project: int) -> None:
-    if not store.execute("SELECT 1 FROM indexed_sessions WHERE session = ?", (session,)).fetchone():
-        return  # as during an upgrade, which builds the index last
-    old = _Rows(old_project, session)
-    for messages in _stored(store, session):
-        for message in messages:
-            old.add(message)
-    # The index keeps no text, so it has to be told which words a row had.
-    store.executemany("INSERT INTO said (said, rowid, words) VALUES ('delete', ?, ?)", old.said)
-    store.executemany("INSERT INTO done (done, rowid, words) VALUES ('delete', ?, ?)", old.done)
-    store.execute("DELETE FROM passages WHERE session = ?", (session,))
-    store.execute("DELETE FROM indexed_sessions WHERE session = ?", (session,))
-    for messages in _stored(store, session):
-        add(store, new_project, session, messages)
+@contextmanager
+def editing(store: Store, sessions: Iterable[int]) -> Iterator[None]:
+    """Put this around changing the texts of sessions, refiling them or deleting them."""
+    indexed = [progress for progress in _progress_of(store, sessions) if progress.messages]
+    is_removed = not _is_most(store, indexed) and all(_remove(store, each) for each in indexed)
+    yield
+    if is_removed:
+        update(store, [progress.session for progress in indexed])
+    else:
+        rebuild(store)
 
 
 def rebuild(store: Store) -> None:
-    """Index the journal afresh. Deleting single rows would leave their words in the index."""
     store.execute("INSERT INTO said (said) VALUES ('delete-all')")
     store.execute("INSERT INTO done (done) VALUES ('delete-all')")
     for table in ("passages", "indexed_sessions", "stop_words"):
         store.execute(f"DELETE FROM {table}")
-    for project, session in store.execute("SELECT project, id FROM sessions ORDER BY 1, 2"):
-        for messages in _stored(store, session):
-            add(store, project, session, messages)
+    update(store, [session for (session,) in store.execute("SELECT id FROM sessions")])
 
 
-def _stored(store: Store, session: int) -> Iterator[Sequence[Indexed]]:
-    query = "SELECT number, kind, text, commits FROM messages WHERE session = ? ORDER BY number"
-    rows = store.execute(query, (session,))
-    while messages := rows.fetchmany(5000):
-        yield [Indexed(*message) for message in messages]
+def purge(store: Store) -> None:
+    """Drop the words of removed rows, which FTS5 keeps until it merges them into its last level."""
+    for table in ("said", "done"):
+        with transaction(store):
+            store.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+            # This record lists the levels, and an empty one as two zeros.
+            (levels,) = store.execute(f"SELECT block FROM {table}_data WHERE id = 10").fetchone()
+            if levels.endswith(b"\0\0") and levels[5]:  # that byte counts the segments
+                rebuild(store)
+                return
+
+
+def _progress_of(store: Store, sessions: Iterable[int]) -> list[_Progress]:
+    """In the order of their rows' ids."""
+    rows = store.execute(
+        "SELECT s.id, s.project, i.* FROM json_each(?) CROSS JOIN sessions s ON s.id = value"
+        " LEFT JOIN indexed_sessions i ON i.session = s.id ORDER BY 2, 1",
+        (json.dumps(list(set(sessions))),),
+    )
+    return [_Progress(*row[2:] if row[2] else row[:2]) for row in rows]
+
+
+def _contents(store: Store, progress: _Progress, limit: int = -1) -> Iterator[list[Content]]:
+    rows = store.execute(
+        "SELECT kind, text, commits FROM messages WHERE session = ? AND number >= ?"
+        " ORDER BY number LIMIT ?",
+        (progress.session, progress.messages, limit),
+    )
+    while contents := rows.fetchmany(5000):
+        yield contents
+
+
+def _write(store: Store, rows: _Rows) -> None:
+    for table, words in rows.words.items():
+        store.executemany(f"INSERT INTO {table} (rowid, words) VALUES (?, ?)", words)
+    store.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows.passages)
+    store.executemany(
+        "REPLACE INTO indexed_sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+        map(astuple, rows.sessions.values()),
+    )
+    for language in rows.languages:
+        if not store.execute("SELECT 1 FROM stop_words WHERE language = ?", (language,)).fetchone():
+            from subcon.store.languages import stop_list
+
+            store.executemany(
+                "INSERT INTO stop_words VALUES (?, ?)", [(language, w) for w in stop_list(language)]
+            )
+
+
+def _is_most(store: Store, indexed: list[_Progress]) -> bool:
+    """Would it be quicker to index all the rest again?"""
+    if len(indexed) < 2:
+        return False
+    (total,) = store.execute("SELECT sum(messages) FROM indexed_sessions").fetchone()
+    return bool(2 * sum(progress.messages for progress in indexed) > total)
+
+
+def _remove(store: Store, indexed: _Progress) -> bool:
+    """The index keeps no text, so it has to be told which words each row had.
+
+    False if those now come out differently, as after an upgrade of a stemmer.
+    """
+    again, rows = _Progress(indexed.session, indexed.project), _Rows({})
+    for contents in _contents(store, again, indexed.messages):
+        rows.add(again, contents)
+    if again != indexed:
+        return False
+    for table, words in rows.words.items():
+        store.executemany(
+            f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)", words
+        )
+    for table_name in ("passages", "indexed_sessions"):
+        store.execute(f"DELETE FROM {table_name} WHERE session = ?", (indexed.session,))
+    return True

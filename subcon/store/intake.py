@@ -1,18 +1,16 @@
-"""Adding messages to the journal and its index."""
+"""Adding messages to the journal. `index.update` then makes them searchable."""
 
 import json
 import time
 from collections.abc import Sequence
 
-from subcon.store import index, vectors
+from subcon.store import vectors
 from subcon.store.database import Store
 from subcon.store.sessions import Session, set_parent
 from subcon.values import Message
 
 
-def append(
-    store: Store, session: Session, messages: Sequence[Message], *, indexed: bool = True
-) -> list[Message]:
+def append(store: Store, session: Session, messages: Sequence[Message]) -> list[Message]:
     """Add the messages whose entries are new to the project, and return those."""
     if not (fresh := _fresh(store, session, messages)):
         return []
@@ -34,9 +32,6 @@ def append(
         "INSERT OR IGNORE INTO branches VALUES (?, ?)",
         [(session.id, branch) for branch in {message.branch for message in fresh} if branch],
     )
-    if indexed:
-        rows = [index.Indexed(n, m.kind, m.text, "\n".join(m.commits)) for n, m in numbered]
-        index.add(store, session.project, session.id, rows)
     times = [message.time for message in fresh if message.time]
     store.execute(
         "UPDATE sessions SET messages = messages + ?, branch = ?, started = ?, updated = ?"

@@ -8,9 +8,9 @@ from typing import Literal
 
 from subcon.errors import StoreNotReadyError
 
-# `created` is no chore: it tells a lost store from one that never was. Nor does `scrub` hold
-# anyone up, since what it removes can no longer be read.
-Flag = Literal["damaged", "refill", "reread", "erase", "scrub", "created"]
+# `created` is no chore: it tells a lost store from one that never was. Nor does a scrub, due or
+# begun, hold anyone up, since what it removes can no longer be read.
+Flag = Literal["damaged", "refill", "reread", "erase", "scrub", "scrubbing", "created"]
 _BLOCKING: tuple[Flag, ...] = ("damaged", "refill", "reread", "erase")
 
 

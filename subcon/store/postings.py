@@ -34,10 +34,13 @@ class Size(NamedTuple):
     last_id: int
 
 
-def row_id(project: int, session: int, number: int, prior: float = 0) -> int:
-    key = project << _SESSION_BITS | session
-    steps = min(LAST_PRIOR, round(prior / PRIOR_STEP))
-    return key << SESSION_SHIFT | number << PRIOR_BITS | steps
+def row_id(project: int, session: int, number: int) -> int:
+    """Without the prior."""
+    return (project << _SESSION_BITS | session) << SESSION_SHIFT | number << PRIOR_BITS
+
+
+def prior_steps(prior: float) -> int:
+    return min(LAST_PRIOR, round(prior / PRIOR_STEP))
 
 
 def session_of(key: int) -> int:

@@ -2,7 +2,7 @@
 
 import os
 
-from subcon.store import pins, sessions
+from subcon.store import index, pins, sessions
 from subcon.store.database import Store
 from subcon.store.sessions import Session
 
@@ -42,13 +42,11 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
 def refile(store: Store, session: Session, root: str, folder: str) -> None:
     """Record that a session now runs elsewhere, as when its project has been renamed."""
     project = sessions.ensure_project(store, root)
-    if project != session.project:
-        from subcon.store import index  # only the worker writes it, so no hook loads this
-
-        index.move(store, session.id, session.project, project)
-    store.execute(
-        "UPDATE sessions SET project = ?, folder = ? WHERE id = ?", (project, folder, session.id)
-    )
+    with index.editing(store, [session.id] if project != session.project else []):
+        store.execute(
+            "UPDATE sessions SET project = ?, folder = ? WHERE id = ?",
+            (project, folder, session.id),
+        )
 
 
 def rebased(path: str, old: str, new: str) -> str:

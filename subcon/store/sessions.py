@@ -167,9 +167,10 @@ def mark_reread(store: Store, session: int) -> None:
     store.execute("UPDATE sessions SET reread = NULL WHERE id = ?", (session,))
 
 
-def pause_progress(store: Store) -> dict[str, tuple[str, bytes]]:
-    rows = store.execute("SELECT pause, stamp, cursor FROM pause_progress")
-    return {pause: (stamp, cursor) for pause, stamp, cursor in rows}
+def pause_progress(store: Store, pause: str) -> tuple[str, bytes]:
+    query = "SELECT stamp, cursor FROM pause_progress WHERE pause = ?"
+    stamp, cursor = store.execute(query, (pause,)).fetchone() or ("", b"")
+    return stamp, cursor
 
 
 def save_pause_progress(store: Store, pause: str, stamp: str, cursor: bytes) -> None:

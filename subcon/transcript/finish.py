@@ -39,10 +39,6 @@ def finish(messages: Sequence[Message], *, redacted: bool = True) -> list[Messag
     ]
 
 
-def characters_in(messages: Sequence[Message]) -> int:
-    return sum([len(message.text) for message in messages])
-
-
 def _cut(message: Message, text: str) -> str:
     limit = _LONGEST_PATH if message.files else _LIMITS.get(message.kind)
     if limit is None:

@@ -16,10 +16,11 @@ _TAGS = (
     *("<claude_code_session_update>\n", '<message role="user">\n'),
     *('<excerpt session="', '<pointer session="'),
 )
+# Each starts with a rare character, which makes it quick to look for.
 _LISTS = (
-    r" · [0-9a-f]{8}[-0-9a-f]*:\d+",  # search
-    r"  20\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-",  # as it was in store format 1
-    r"  20\d\d-\d\d-\d\d \d\d:\d\d  .*\n.*  (?:.* · )?\d+ turns?\b",  # sessions
+    r"·(?<= ·) [0-9a-f]{8}[-0-9a-f]*:\d+",  # search
+    r"20(?<=  20)\d\d-\d\d-\d\d  \S+  [0-9a-f]{8}-[0-9a-f]{4}-",  # as it was in store format 1
+    r"20(?<=  20)\d\d-\d\d-\d\d \d\d:\d\d  .*\n.*  (?:.* · )?\d+ turns?\b",  # sessions
 )
 _CONVERSATION = r"\s*(?:1[\t→])?## User\n"
 

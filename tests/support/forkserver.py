@@ -150,7 +150,8 @@ def _serve(folder):
         if module.name not in _SELDOM_NEEDED:
             import_module(module.name)
     import_module("filelock")
-    import_module("subcon.redaction.redact").redact("loads the rules")
+    import_module("subcon.redaction.kingfisher").compile_rules()
+    import_module("subcon.redaction.kingfisher").scanner()
     client = import_module("letta_client").Letta(base_url="http://127.0.0.1:9")
     assert all([client.agents.blocks, client.conversations.messages, client.runs, client.models])
     gc.freeze()  # or a fork's first collection would copy every page

@@ -17,7 +17,7 @@ from subcon.core.whereabouts import joined_to
 from subcon.core.workspace import Workspace
 from subcon.markup import one_line
 from subcon.redaction.redact import redact
-from subcon.store import agents, blocks, intake, outbox, pins, sessions
+from subcon.store import agents, blocks, index, intake, outbox, pins, sessions
 from subcon.store.database import transaction
 from subcon.store.projects import rebased
 from subcon.transcript.finish import finish
@@ -83,6 +83,7 @@ class Merger:
             added = intake.append(
                 store, session, without_retellings(messages) if retells else messages
             )
+            index.update(store, [session.id])
             outbox.mark_entries_sent(store, session.id, {item.entry for item in chunk if item.sent})
             if not (is_cut or retells):
                 title = one_line(redact(record.title))

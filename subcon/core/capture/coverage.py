@@ -64,6 +64,14 @@ def infer(home: Home, settings: Settings, stored: Collection[str]) -> None:
         record(home, DEFAULT_CLIENT, "installed", time.time())
 
 
+def is_excluded(home: Home, settings: Settings, transcript: Transcript) -> bool | None:
+    """None if it names no folder."""
+    with suppress(OSError):
+        if folder := started_in(transcript):
+            return find_project(home, Path(folder)).is_excluded(settings.exclude)
+    return None
+
+
 def _file(home: Home, client: Client, milestone: Milestone) -> Path:
     return home.state / (milestone if client is DEFAULT_CLIENT else f"{milestone}-{client.name}")
 
@@ -75,11 +83,5 @@ def _unknown(
     if not (unseen := [t for t in lacking if not read_state(home, t.session)]):
         return []
     left_out = {*paused_sessions(home), *load_tombstones(home).sessions}
-    return [t for t in unseen if t.session not in left_out and _is_wanted(home, settings, t)]
-
-
-def _is_wanted(home: Home, settings: Settings, transcript: Transcript) -> bool:
-    with suppress(OSError):
-        if folder := started_in(transcript):
-            return not find_project(home, Path(folder)).is_excluded(settings.exclude)
-    return False
+    kept = (t for t in unseen if t.session not in left_out)
+    return [t for t in kept if is_excluded(home, settings, t) is False]

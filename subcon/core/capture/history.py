@@ -1,21 +1,36 @@
 """Importing the sessions that a client already has on disk."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from subcon.clients.base import Client
 from subcon.core.capture import coverage
-from subcon.core.capture.ingest import LOCK, Captured, Source, capture
+from subcon.core.capture.ingest import (
+    LOCK,
+    Captured,
+    commits,
+    reading_for,
+    saved_cursor,
+    store_pieces,
+)
 from subcon.core.capture.live import catch_up
-from subcon.core.capture.tombstones import load_tombstones
+from subcon.core.capture.reading import Job, Piece, Problem, Source
+from subcon.core.capture.tombstones import tombstones_of
 from subcon.core.capture.transcripts import Transcript, all_transcripts, stamp_of
 from subcon.core.sessions.state_file import read_state
 from subcon.core.workspace import Workspace
+from subcon.redaction.kingfisher import compile_rules
 from subcon.store import sessions
 
-_BYTES_PER_LOCK = 128 * 2**20
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
+_WORTH_PROCESSES = 16 * 2**20  # bytes, below which starting them takes longer than they save
+_BYTES_PER_TASK = 3 * 2**20
+_LARGEST_TASK = 64 * 2**20  # a task's result is held whole, so more is read here, bit by bit
 
 OnProgress = Callable[[int, int], None]  # bytes done, bytes in all
 
@@ -29,44 +44,70 @@ def import_all(
 
     Without `clients`, it is those that subcon is used with.
     """
-    clients = clients or coverage.clients_in_use(workspace.home)
+    home, clients = workspace.home, clients or coverage.clients_in_use(workspace.home)
     began = time.time()
     # Hooks' sessions come first, or a fork could take for history what its parent has pending.
     captured = catch_up(workspace)
-    sizes = dict(_changed(workspace, clients))
+    sizes = unimported(workspace, clients)
     total, done = sum(sizes.values()), 0
-
-    def on_stored(size: int) -> None:
-        nonlocal done
-        done += size
-        on_progress(done, total)
-
-    for group in _groups(sizes):
-        with workspace.lock(LOCK):  # released between groups, so that live sessions get their turn
-            unseen = (Source(t) for t in group if not read_state(workspace.home, t.session))
-            capture(workspace, unseen, captured, on_stored)
+    with closing(_read(workspace, sizes)) as read:
+        for pieces in commits(read, captured):
+            with workspace.lock(LOCK):  # only for each commit, so that live sessions get their turn
+                unseen = [p for p in pieces if not read_state(home, p.source.transcript.session)]
+                store_pieces(workspace, unseen, captured)
+            on_progress(done := done + sum(piece.size for piece in pieces), total)
     for client in clients if not workspace.is_dry_run else ():
-        coverage.record(workspace.home, client, "imported", began)
+        coverage.record(home, client, "imported", began)
     return captured
 
 
-def _changed(workspace: Workspace, clients: Collection[Client]) -> Iterator[tuple[Transcript, int]]:
-    stamps, forgotten = sessions.stamps(workspace.store), load_tombstones(workspace.home).sessions
+def unimported(workspace: Workspace, clients: Collection[Client]) -> dict[Transcript, int]:
+    """The transcripts that have changed and that no hook has seen, with their sizes."""
+    stamps, sizes = sessions.stamps(workspace.store), {}
     for transcript in all_transcripts(clients):
         _, session, path = transcript
         with suppress(FileNotFoundError):
-            if session not in forgotten and stamps.get(session) != stamp_of(path):
-                yield transcript, path.stat().st_size
+            if stamps.get(session) != stamp_of(path) and not read_state(workspace.home, session):
+                sizes[transcript] = path.stat().st_size
+    forgotten = tombstones_of(workspace, (transcript.session for transcript in sizes)).sessions
+    return {t: size for t, size in sizes.items() if t.session not in forgotten}
 
 
-def _groups(sizes: dict[Transcript, int]) -> Iterator[list[Transcript]]:
-    group: list[Transcript] = []
+def _read(
+    workspace: Workspace, sizes: dict[Transcript, int]
+) -> Generator[Piece | Problem, None, None]:
+    """In order. Other processes read ahead, if there is enough for them to do."""
+    reading = reading_for(workspace)
+    jobs = [((Source(t), saved_cursor(workspace, t.session)), size) for t, size in sizes.items()]
+    if sum(size - cursor.anchor.offset for (_, cursor), size in jobs) < _WORTH_PROCESSES:
+        yield from reading.each([job for job, _ in jobs])
+        return
+    from subcon.parallel import PROCESSES, process_pool
+
+    compile_rules()  # or each process would
+    with process_pool() as pool:
+        ahead: deque[Iterable[Piece | Problem]] = deque()
+        for task, size in _tasks(jobs):
+            is_large = size > _LARGEST_TASK
+            ahead.append(reading.each(task) if is_large else _later(pool.submit(reading.all, task)))
+            if len(ahead) > 4 * PROCESSES:
+                yield from ahead.popleft()
+        while ahead:
+            yield from ahead.popleft()
+
+
+def _later(future: "Future[list[Piece | Problem]]") -> Iterator[Piece | Problem]:
+    yield from future.result()
+
+
+def _tasks(jobs: list[tuple[Job, int]]) -> Iterator[tuple[list[Job], int]]:
+    task: list[Job] = []
     total = 0
-    for transcript, size in sizes.items():
-        group.append(transcript)
+    for job, size in jobs:
+        task.append(job)
         total += size
-        if total >= _BYTES_PER_LOCK:
-            yield group
-            group, total = [], 0
-    if group:
-        yield group
+        if total >= _BYTES_PER_TASK:
+            yield task, total
+            task, total = [], 0
+    if task:
+        yield task, total

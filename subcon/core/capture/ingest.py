@@ -1,54 +1,33 @@
-"""From transcripts into the journal: read what is new, drop what has a tombstone, redact, store."""
+"""The second half of capture: dropping what has a tombstone, and storing the rest."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
-from subcon.agent_ref import Destination
 from subcon.core.capture.pauses import bury_paused
+from subcon.core.capture.reading import Piece, Problem, Reading, Source
 from subcon.core.capture.titles import offer_titles, summarised_by
 from subcon.core.capture.tombstones import (
     Tombstones,
     add_tombstones,
     has_private,
-    load_tombstones,
     paused_entries,
+    tombstones_of,
     without_retellings,
 )
-from subcon.core.capture.transcripts import Transcript, stamp_of
-from subcon.core.projects import Project
-from subcon.core.sessions.paused_ranges import all_ranges
-from subcon.core.whereabouts import find_project, remember
+from subcon.core.sessions.paused_ranges import all_ranges, ranges_of
 from subcon.core.workspace import Workspace
-from subcon.redaction.kingfisher import read_ahead
 from subcon.store import agents, erase, index, intake, outbox, projects, sessions
 from subcon.store.database import Store, transaction
-from subcon.transcript.finish import characters_in, finish
-from subcon.transcript.reader import Cursor, Reader
+from subcon.transcript.reader import Cursor
 from subcon.transcript.strikes import struck
 from subcon.values import ABOUT, Message
 
 LOCK = "capture"
-_CHARACTERS_PER_COMMIT = 3_000_000  # short enough that a hook can wait for the write lock
-_UNWATCHED = (
-    "Left out a session that ran while the hooks could not start, as it may have been off."
-    " To capture it, run `subcon sync {}`."
-)
-
+_CHARACTERS_PER_COMMIT = 2_500_000  # short enough that a hook can wait for the write lock
 log = logging.getLogger(__name__)
-
-
-class Source(NamedTuple):
-    transcript: Transcript
-    folder: str | None = None  # where the session was started, if a hook has said
-    destination: Destination | None = None  # None makes it history
-    hold_from: int | None = None  # a turn that starts here or later is still running
-    vouched: float = 0  # until when a hook, or the user, has said that it may be stored
 
 
 @dataclass
@@ -59,34 +38,15 @@ class Captured:
     remarks: list[str] = field(default_factory=list)  # worth saying, but no failure
 
 
-class _Piece(NamedTuple):
-    source: Source
-    project: Project
-    messages: list[Message]
-    progress: sessions.Progress
-    is_attended: bool
-    size: int
-    parent: str | None
-
-
-def capture(
-    workspace: Workspace,
-    sources: Iterable[Source],
-    captured: Captured,
-    on_stored: Callable[[int], None] = lambda size: None,
-) -> None:
+def capture(workspace: Workspace, sources: Iterable[Source], captured: Captured) -> None:
     """Capture sources in order, adding to `captured`. The caller holds the capture lock."""
-    read = (piece for source in sources for piece in _read(workspace, source, captured))
-    commit: list[_Piece] = []
-    characters = 0
-    for piece in read_ahead(read, lambda piece: characters_in(piece.messages)):
-        commit.append(piece)
-        characters += characters_in(piece.messages)
-        if characters >= _CHARACTERS_PER_COMMIT:
-            on_stored(_store(workspace, commit, captured))
-            commit, characters = [], 0
-    if commit:
-        on_stored(_store(workspace, commit, captured))
+    jobs = [(source, saved_cursor(workspace, source.transcript.session)) for source in sources]
+    for pieces in commits(reading_for(workspace).each(jobs), captured):
+        store_pieces(workspace, pieces, captured)
+
+
+def reading_for(workspace: Workspace) -> Reading:
+    return Reading(workspace.home, workspace.settings.exclude, workspace.is_dry_run)
 
 
 def saved_cursor(workspace: Workspace, session: str) -> Cursor:
@@ -94,79 +54,58 @@ def saved_cursor(workspace: Workspace, session: str) -> Cursor:
     return msgspec.json.decode(progress.cursor, type=Cursor) if progress else Cursor()
 
 
-def progress_of(reader: Reader, path: Path, stamp: str) -> sessions.Progress:
-    cursor = msgspec.json.encode(reader.cursor())
-    return sessions.Progress(str(path), stamp, cursor, reader.facts.unread)
+def commits(read: Iterable[Piece | Problem], captured: Captured) -> Iterator[list[Piece]]:
+    """The pieces, a transaction's worth at a time. The problems go to `captured`."""
+    pieces: list[Piece] = []
+    characters = 0
+    for item in read:
+        if isinstance(item, Problem):
+            log.info("%s", item.text)
+            (captured.problems if item.is_failure else captured.remarks).append(item.text)
+            continue
+        pieces.append(item)
+        characters += sum([len(message.text) for message in item.messages])
+        if characters >= _CHARACTERS_PER_COMMIT:
+            yield pieces
+            pieces, characters = [], 0
+    if pieces:
+        yield pieces
 
 
-def _read(workspace: Workspace, source: Source, captured: Captured) -> Iterator[_Piece]:
-    client, session, path = source.transcript
-    try:
-        stamp = stamp_of(path)  # before reading, so that a later append changes it
-        with client.open(path) as file:
-            reader = client.reader(file, saved_cursor(workspace, session))
-            facts, project, offset = reader.facts, None, reader.offset
-            vouched = max(source.vouched, facts.unwatched)
-            for messages in reader.chunks(hold_from=source.hold_from):
-                folder = source.folder or next(iter(facts.folders), None)
-                if not (folder or messages):
-                    continue
-                if not project:
-                    branch = next((message.branch for message in messages if message.branch), "")
-                    project = find_project(workspace.home, Path(folder or path.parent), branch)
-                    if not workspace.is_dry_run:
-                        remember(workspace.home, project)
-                if project.is_excluded(workspace.settings.exclude):
-                    return
-                if facts.unwatched > vouched:
-                    captured.remarks.append(_UNWATCHED.format(path))
-                    return
-                progress = progress_of(reader, path, stamp if reader.at_end else "")
-                size = reader.offset - offset
-                yield _Piece(
-                    source, project, messages, progress, facts.is_attended, size, facts.parent
-                )
-                offset = reader.offset
-        problems = list(reader.problems(path))
-    except OSError as error:
-        problems = [f"Cannot read {path}: {error.strerror}."]
-    for problem in problems:
-        log.info("%s", problem)
-        captured.problems.append(problem)
-
-
-def _store(workspace: Workspace, pieces: list[_Piece], captured: Captured) -> int:
-    """Returns how many bytes of transcript that has dealt with."""
-    home, store = workspace.home, workspace.store
-    # Read after the transcripts, tombstones cover a session that was turned off meanwhile.
-    paths = {piece.source.transcript.session: piece.source.transcript.path for piece in pieces}
-    ranges = all_ranges(home)
-    bury_paused(workspace, ranges, paths)
-    paused = {entry for piece in pieces for entry in paused_entries(piece.messages)}
-    add_tombstones(home, Tombstones(entries=paused))
-    tombstones = load_tombstones(home)
-    allowed = [
-        (piece, tombstones.spare(piece.messages))
-        for piece in pieces
-        if piece.source.transcript.session not in tombstones.sessions
-    ]
-    hiding = {*tombstones.sessions, *(span.session for span in ranges)}
-    finished = iter(finish([message for _, messages in allowed for message in messages]))
+def store_pieces(workspace: Workspace, pieces: list[Piece], captured: Captured) -> None:
+    """The caller holds the capture lock."""
+    store, tombstones = workspace.store, _tombstones_for(workspace, pieces)
+    parents = {piece.parent for piece in pieces if piece.parent}
+    hiding = {p for p in parents if p in tombstones.sessions or ranges_of(workspace.home, p)}
+    stored = []
     with transaction(store):
-        for piece, messages in allowed:
-            whole = list(islice(finished, len(messages)))
-            kept = struck(whole, tombstones.strikes)
-            is_cut = len(kept) < len(piece.messages) or kept != whole
-            if added := _append(store, piece, kept, hiding, is_cut=is_cut):
-                captured.sessions.add(piece.source.transcript.session)
+        for piece in pieces:
+            if (name := piece.source.transcript.session) in tombstones.sessions:
+                continue
+            kept = struck(tombstones.spare(piece.messages), tombstones.strikes)
+            session, added = _append(store, piece, kept, hiding)
+            if added:
+                stored.append(session)
+                captured.sessions.add(name)
                 captured.messages += added
-    return sum(piece.size for piece in pieces)
+        index.update(store, stored, {k: v for p in pieces for k, v in p.analyses.items()})
+
+
+def _tombstones_for(workspace: Workspace, pieces: list[Piece]) -> Tombstones:
+    """Read after the transcripts, they cover a session that was turned off meanwhile."""
+    home = workspace.home
+    paths = {piece.source.transcript.session: piece.source.transcript.path for piece in pieces}
+    own = (paused for session in paths for paused in ranges_of(home, session))
+    bury_paused(workspace, all_ranges(home) if any(p.may_repeat for p in pieces) else own, paths)
+    messages = [message for piece in pieces for message in piece.messages]
+    add_tombstones(home, Tombstones(entries=paused_entries(messages)))
+    return tombstones_of(workspace, [*paths, *(p.parent for p in pieces if p.parent)], messages)
 
 
 def _append(
-    store: Store, piece: _Piece, messages: list[Message], hiding: set[str], *, is_cut: bool
-) -> int:
-    """`hiding` names the sessions that were forgotten or have been off."""
+    store: Store, piece: Piece, messages: list[Message], hiding: set[str]
+) -> tuple[int, int]:
+    """Returns the session's id, and how many were new. `hiding` are parents with hidden turns."""
     client, name, path = piece.source.transcript
     folder, root = piece.project.folder, piece.project.root
     session = sessions.ensure(store, name, client.name, root, folder)
@@ -177,13 +116,13 @@ def _append(
         sessions.set_parent(store, session.id, parent.id)
     # A fork's model knows its parent's turns, even where its file does not repeat them.
     knows_hidden = session.has_hidden or piece.parent in hiding or (parent and parent.has_hidden)
-    if knows_hidden or is_cut or has_private(messages):
+    if knows_hidden or messages != piece.messages or has_private(messages):
         sessions.mark_hidden(store, session.id)
         session, messages = session._replace(has_hidden=True), without_retellings(messages)
     messages = [message for message in messages if not _retells_hidden(store, message)]
     added = intake.append(store, session, messages)
-    if session.has_hidden and erase.withhold_summaries(store, {m.entry for m in added}):
-        index.rebuild(store)  # another session's file, which was read first, summed this one up
+    if session.has_hidden:  # another session's file, which was read first, may have summed it up
+        erase.withhold_summaries(store, {message.entry for message in added})
     offer_titles(store, session, added)
     sessions.save_progress(store, session.id, piece.progress)
     if piece.is_attended and not session.attended:
@@ -191,7 +130,7 @@ def _append(
     if added and (destination := piece.source.destination):
         agent = agents.ensure(store, destination.agent).id
         outbox.enqueue(store, session.id, agent, destination.tools, from_number=session.messages)
-    return len(added)
+    return session.id, len(added)
 
 
 def _retells_hidden(store: Store, message: Message) -> bool:

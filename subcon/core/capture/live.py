@@ -1,18 +1,22 @@
 """Capturing the sessions that hooks have seen, a whole turn at a time."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from subcon.agent_ref import Destination
 from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import with_default_id
-from subcon.core.capture.ingest import LOCK, Captured, Source, capture, saved_cursor
+from subcon.core.capture.ingest import LOCK, Captured, capture, saved_cursor
 from subcon.core.capture.pauses import bury_paused
 from subcon.core.capture.plugin_cursor import take_over
-from subcon.core.capture.tombstones import load_tombstones
+from subcon.core.capture.reading import Source
+from subcon.core.capture.tombstones import tombstones_of
 from subcon.core.capture.transcripts import Transcript, all_transcripts, stamp_of
 from subcon.core.projects import is_excluded
-from subcon.core.sessions.paused_ranges import PausedRange, all_ranges
+from subcon.core.sessions.active import activate, active_states, retire
+from subcon.core.sessions.paused_ranges import PausedRange
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
 from subcon.store import agents, bindings, projects, sessions
@@ -24,24 +28,48 @@ from subcon.values import OPENS_TURN, Message
 
 REPLY_SECONDS = 2.5  # the interactive client writes a turn's last reply after Stop has fired
 _SILENT_SECONDS = 600  # a turn that writes nothing for this long is taken to be over
+_LONGEST_IDLE = 86400  # after which a living process may be another with the same id
+_POLL_SECONDS = 0.05
 _TAIL_BYTES = 2**20
 
 
-def catch_up(workspace: Workspace, root: str | None = None) -> Captured:
-    """Capture what is new. Given a project, as the worker is, leave running turns for later."""
+def catch_up(workspace: Workspace) -> Captured:
+    """Capture all that is new in any session that a hook has seen, running turns too."""
     captured = Captured()
+    reactivate_changed(workspace)
+    while _capture_active(workspace, captured, whole_turns=False):
+        time.sleep(_POLL_SECONDS)
+    return captured
+
+
+def capture_finished_turns(
+    workspace: Workspace, root: str | None, on_start: Callable[[], None] = lambda: None
+) -> bool:
+    """What the worker captures. `on_start` is called just before it looks for active sessions.
+
+    It waits for last replies in one project, or in all. Returns whether any other is still to come.
+    """
     while True:
-        with workspace.lock(LOCK):
-            _capture_missed(workspace, captured)
-            awaited = _one_pass(workspace, captured, whole_turns=root is not None)
+        awaited = _capture_active(workspace, Captured(), whole_turns=True, on_start=on_start)
         if not any(root in (None, state.root) for state in awaited):
-            return captured
-        time.sleep(0.05)
+            return bool(awaited)
+        time.sleep(_POLL_SECONDS)
+
+
+def reactivate_changed(workspace: Workspace) -> None:
+    """Look at every session, for one that was written to after its last hook."""
+    stamps = sessions.stamps(workspace.store)
+    for state in all_states(workspace.home):
+        known = stamps.get(state.session)
+        with suppress(OSError):
+            path = Path(state.transcript) if known is None and state.transcript else state.locate()
+            if path and stamp_of(path) != known:
+                activate(workspace.home, state.session)
 
 
 def source_of(state: SessionState, path: Path) -> Source:
     transcript = Transcript(CLIENTS[state.client], state.session, path)
-    return Source(transcript, state.folder, vouched=state.time)
+    return Source(transcript, state.folder, vouched=state.time, opened=state.opened)
 
 
 def _capture_missed(workspace: Workspace, captured: Captured) -> None:
@@ -54,48 +82,81 @@ def _capture_missed(workspace: Workspace, captured: Captured) -> None:
             file.unlink(missing_ok=True)
 
 
-def _one_pass(workspace: Workspace, captured: Captured, whole_turns: bool) -> list[SessionState]:
+def _capture_active(
+    workspace: Workspace,
+    captured: Captured,
+    *,
+    whole_turns: bool,
+    on_start: Callable[[], None] = lambda: None,
+) -> list[SessionState]:
     """Returns the states that were passed over because their last reply has yet to land."""
-    states = all_states(workspace.home)
-    latest = {state.root: state for state in states}
-    stamps = sessions.stamps(workspace.store)
-    bound = bindings.by_session_name(workspace.store)
-    forgotten = load_tombstones(workspace.home).sessions
-    # What is said in a forgotten session later must not come in through a fork of it either.
-    resumed = [
-        PausedRange(
-            state.session,
-            state.transcript,
-            Anchor(),
-            forgotten[state.session],
-            by_clock=True,
-            client=state.client,
-        )
-        for state in states
-        if state.session in forgotten
-    ]
-    bury_paused(workspace, [*all_ranges(workspace.home), *resumed], {})
-    awaited = []
-    for state in states:
-        is_left_alone = is_excluded(workspace.settings.exclude, state.folder, state.root)
-        if is_left_alone or state.session in forgotten:
-            continue
-        destination = _destination(workspace, state)
-        binding = bound.get(state.session, Binding())
-        is_news = _bind(workspace, state, destination, binding)
-        path = state.locate()
-        if state.stopped != binding.awaited and _is_reply_awaited(workspace, state, path):
-            awaited.append(state)
-            continue
-        if path and stamps.get(state.session) != stamp_of(path):
-            is_running = whole_turns and _is_turn_running(state, path, latest[state.root])
-            hold_from = state.size if is_running else None
-            source = source_of(state, path)._replace(destination=destination, hold_from=hold_from)
-            capture(workspace, [source], captured)
-            is_news = True
-        if is_news or state.stopped != binding.awaited:
-            _conclude(workspace, state, destination)
+    with workspace.lock(LOCK):
+        on_start()
+        _capture_missed(workspace, captured)
+        states, awaited = active_states(workspace.home), []
+        latest = {state.root: state for state in states}
+        forgotten = tombstones_of(workspace, (state.session for state in states)).sessions
+        bury_paused(workspace, _since_forgotten(states, forgotten), {})
+        for state in states:
+            is_left_alone = is_excluded(workspace.settings.exclude, state.folder, state.root)
+            if not (is_left_alone or state.session in forgotten):
+                rival = latest[state.root] if whole_turns else None
+                if not _capture_one(workspace, state, rival, captured):
+                    awaited.append(state)
+                    continue
+            if not workspace.is_dry_run and _is_over(state, is_left_alone=is_left_alone):
+                retire(workspace.home, state.session, state)
     return awaited
+
+
+def _since_forgotten(states: list[SessionState], forgotten: dict[str, float]) -> list[PausedRange]:
+    """What is said in a forgotten session later must not come in through a fork of it either."""
+    return [
+        PausedRange(
+            s.session, s.transcript, Anchor(), forgotten[s.session], by_clock=True, client=s.client
+        )
+        for s in states
+        if s.session in forgotten
+    ]
+
+
+def _capture_one(
+    workspace: Workspace, state: SessionState, latest: SessionState | None, captured: Captured
+) -> bool:
+    """False if its last reply is awaited. Given its project's `latest`, a running turn is left."""
+    store, destination = workspace.store, _destination(workspace, state)
+    session = sessions.named(store, state.session)
+    binding = bindings.get(store, session.id) if session else Binding()
+    is_news = _bind(workspace, state, destination, binding)
+    path, progress = state.locate(), sessions.progress(store, state.session)
+    if state.stopped != binding.awaited and _is_reply_awaited(workspace, state, path):
+        return False
+    if path and not (progress and progress.stamp == stamp_of(path)):
+        source = source_of(state, path)._replace(
+            destination=destination,
+            hold_from=state.size if latest and _is_turn_running(state, path, latest) else None,
+            has_stopped=bool(binding.awaited),
+        )
+        capture(workspace, [source], captured)
+        is_news = True
+    if is_news or state.stopped != binding.awaited:
+        _conclude(workspace, state, destination)
+    return True
+
+
+def _is_over(state: SessionState, *, is_left_alone: bool) -> bool:
+    """Can nothing more be written before its next hook, as far as can be told?"""
+    if state.client_is_alive() and abs(time.time() - state.time) < _LONGEST_IDLE:
+        return False
+    # A reply that has had all its time may only be late.
+    is_prompt = abs(time.time() - state.stopped) < REPLY_SECONDS
+    if not is_left_alone and (state.point == "end" or is_prompt):
+        return True
+    return _is_silent(state, state.locate())
+
+
+def _is_silent(state: SessionState, path: Path | None) -> bool:
+    return abs(time.time() - max(state.time, path.stat().st_mtime if path else 0)) > _SILENT_SECONDS
 
 
 def _destination(workspace: Workspace, state: SessionState) -> Destination | None:
@@ -143,17 +204,15 @@ def _is_reply_awaited(workspace: Workspace, state: SessionState, path: Path | No
 
 def _is_turn_running(state: SessionState, path: Path, latest_in_project: SessionState) -> bool:
     """No hook fires after Esc or a crash, so a later hook has to tell those from a long turn."""
-    status = path.stat()
-    if (
-        not state.before_turn
-        or abs(time.time() - max(state.time, status.st_mtime)) > _SILENT_SECONDS
-    ):
+    if not state.before_turn or _is_silent(state, path):
         return False
     if state is latest_in_project:
         return True
     return state.client_is_alive() and not any(
         message.kind == "cutoff"
-        for message in _tail(state, path, max(state.size, status.st_size - _TAIL_BYTES), Anchor())
+        for message in _tail(
+            state, path, max(state.size, path.stat().st_size - _TAIL_BYTES), Anchor()
+        )
     )
 
 

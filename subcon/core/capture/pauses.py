@@ -22,10 +22,9 @@ def bury_paused(
     workspace: Workspace, ranges: Iterable[PausedRange], paths: Mapping[str, Path]
 ) -> None:
     """Cover what has been written in them since the last call. `paths` overrides the hooks'."""
-    progress = sessions.pause_progress(workspace.store)
     for paused in ranges:
         key = f"{paused.session} {paused.start_time}"
-        stamp, saved = progress.get(key, ("", b""))
+        stamp, saved = sessions.pause_progress(workspace.store, key)
         path = paths.get(paused.session) or (Path(paused.transcript) if paused.transcript else None)
         if stamp == _FINISHED or (stamp == _MISSING and path and not path.exists()):
             continue

@@ -1,8 +1,9 @@
 """Filling a store that has lost sessions, from the transcripts that still exist."""
 
 from subcon.core.capture import coverage
-from subcon.core.capture.ingest import Captured, Source, capture
+from subcon.core.capture.ingest import Captured, capture
 from subcon.core.capture.live import source_of
+from subcon.core.capture.reading import Source
 from subcon.core.sessions.state_file import all_states
 from subcon.core.workspace import Workspace
 from subcon.store import bindings, sessions

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from subcon.clients.claude_code.format_1 import restate
 from subcon.clients.registry import CLIENTS
 from subcon.core.capture.history import OnProgress
-from subcon.core.capture.ingest import progress_of, saved_cursor
+from subcon.core.capture.ingest import saved_cursor
 from subcon.core.capture.pauses import bury_paused
+from subcon.core.capture.reading import progress_of
 from subcon.core.capture.titles import offer_titles, retitle
 from subcon.core.capture.tombstones import (
     Tombstones,
@@ -114,7 +115,7 @@ def _replace(
             sessions.drop_title(store, session.id)
         intake.clear(store, session.id)
         session = sessions.get(store, session.id)
-        added = intake.append(store, session, [item.message for item in merged], indexed=False)
+        added = intake.append(store, session, [item.message for item in merged])
         kept = {message.entry for message in added}
         outbox.restore(store, session.id, [d for message, d in merged if message.entry in kept])
         offer_titles(store, session, added)

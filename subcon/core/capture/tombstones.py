@@ -6,15 +6,20 @@ which repeats its parent's entries under another session's name.
 
 import os
 import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from subcon.core.projects import project_name
+from subcon.core.workspace import Workspace
 from subcon.files import private_opener
 from subcon.home import Home
 from subcon.redaction.spans import PRIVATE_MASK
+from subcon.store import tombstones as indexed
+from subcon.store.database import transaction
+from subcon.transcript.anchor import Anchor, anchor_at
 from subcon.transcript.strikes import Strike
 from subcon.values import ABOUT, WITHHELD, Message
 
@@ -83,12 +88,42 @@ def without_retellings(messages: list[Message]) -> list[Message]:
 
 
 def load_tombstones(home: Home) -> Tombstones:
-    tombstones = Tombstones()
-    for line in _file(home).read_bytes().splitlines() if _file(home).exists() else ():
-        # It may be blank, or torn by a full disk, in which case its writer failed too.
-        with suppress(msgspec.DecodeError):
-            tombstones.update(msgspec.json.decode(line, type=Tombstones))
-    return tombstones
+    """All of them."""
+    return _decoded(_file(home).read_bytes() if _file(home).exists() else b"")[0]
+
+
+def tombstones_of(
+    workspace: Workspace, sessions: Iterable[str], messages: Sequence[Message] = ()
+) -> Tombstones:
+    """Those that bear on some sessions and messages. The cost does not grow with the rest."""
+    found = Tombstones()
+    if not index_tombstones(workspace):
+        return found
+    ids = {*sessions, *(message.entry.partition(ABOUT)[0] for message in messages)}
+    ids.update(message.entry for message in messages)
+    for id, kind, detail in indexed.among(workspace.store, ids):
+        if kind == "session":
+            found.sessions[id] = float(detail)
+        elif kind == "entry":
+            found.entries.add(id)
+        else:
+            found.strikes.append(msgspec.json.decode(detail, type=Strike))
+    return found
+
+
+def index_tombstones(workspace: Workspace) -> bool:
+    """Bring the store's index of them up to date. Returns whether there are any."""
+    store, path = workspace.store, _file(workspace.home)
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        known = Anchor(*indexed.reach(store))
+        start = file.seek(known.offset if known.holds_in(file) else 0)
+        news, length = _decoded(file.read())
+        if (reached := anchor_at(file, start + length)) != known:
+            with transaction(store):
+                indexed.add(store, _rows(news), reached, afresh=not start)
+    return True
 
 
 def add_tombstones(home: Home, tombstones: Tombstones) -> None:
@@ -97,6 +132,24 @@ def add_tombstones(home: Home, tombstones: Tombstones) -> None:
             file.write(b"\n" + msgspec.json.encode(tombstones))
             file.flush()
             os.fsync(file.fileno())
+
+
+def _decoded(data: bytes) -> tuple[Tombstones, int]:
+    """With where the last whole line ends, since another may be being written."""
+    tombstones, offset, end = Tombstones(), 0, 0
+    for line in data.splitlines(keepends=True):
+        offset += len(line)
+        # It may be blank, or torn by a full disk, in which case its writer failed too.
+        with suppress(msgspec.DecodeError):
+            tombstones.update(msgspec.json.decode(line, type=Tombstones))
+            end = offset
+    return tombstones, end
+
+
+def _rows(tombstones: Tombstones) -> Iterator[indexed.Row]:
+    yield from ((name, "session", repr(at)) for name, at in tombstones.sessions.items())
+    yield from ((entry, "entry", "") for entry in tombstones.entries)
+    yield from ((s.entry, "strike", msgspec.json.encode(s).decode()) for s in tombstones.strikes)
 
 
 def _file(home: Home) -> Path:

@@ -25,15 +25,16 @@ from subcon.core.letta.setup import real_agent
 from subcon.core.whisper.post import flag_waiting, post_reply
 from subcon.core.workspace import Workspace
 from subcon.errors import AgentError, KeyRefusedError, RefusedError, RejectedError
+from subcon.locks import queue_name, sole_waiter
 from subcon.redaction.redact import redact_all
 from subcon.store import agents, bindings, failures, outbox, sessions
+from subcon.store.agents import AgentState
 from subcon.store.database import transaction
 from subcon.store.failures import WHOLE_AGENT
 from subcon.store.maintenance import require_ready
 from subcon.store.outbox import Batch
 from subcon.store.sessions import Session
 
-STALE_SECONDS = 300
 _LONGEST_DOUBT = 3600
 
 log = logging.getLogger(__name__)
@@ -51,12 +52,28 @@ def deliver(workspace: Workspace, agent: AgentRef, context: DeliveryContext) -> 
     """Serve an agent until nothing is due. A failure is recorded, not raised."""
     failed: set[int] = set()
     while (sender := _Sender(workspace, agent, context, failed)).has_work():
-        # A worker can leave its work to the lock's holder only if that one will see it and do it.
-        can_leave = context.root and not agent.can.borrow_login and agent.id != DEFAULT_AGENT
-        with workspace.lock(sender_lock(sender.state), wait=not can_leave) as held:
-            if not held or not (served := sender.run()):
+        with _our_turn(workspace, sender.state, context.root) as is_ours:
+            if not is_ours or not (served := sender.run()):
                 return
         agent = served  # look once more, for what others have left to us
+
+
+@contextmanager
+def _our_turn(workspace: Workspace, state: AgentState, root: str | None) -> Iterator[bool]:
+    """False if a worker can leave its work to another, which will see it and do it."""
+    lock = sender_lock(state)
+    if root and (state.ref.can.borrow_login or state.ref.id == DEFAULT_AGENT):
+        # The lock's holder will not, but one that waits for it with the same project's hook will.
+        with sole_waiter(workspace.home.lock_file(queue_name(lock, root))) as stop_waiting:
+            if not stop_waiting:
+                yield False
+                return
+            with workspace.lock(lock):
+                stop_waiting()
+                yield True
+    else:
+        with workspace.lock(lock, wait=not root) as is_held:
+            yield is_held
 
 
 class _Sender:
@@ -78,9 +95,8 @@ class _Sender:
         if schedule.in_doubt() or schedule.next_due() or schedule.unresolved():
             return True
         has_copy = self.state.refreshed > 0 and self._is_chosen
-        is_stale = abs(time.time() - self.state.refreshed) > STALE_SECONDS
         is_failing = WHOLE_AGENT in failures.of_agent(self._store, self.state.id)
-        return has_copy and (is_stale or is_failing)
+        return has_copy and (self.state.is_stale or is_failing)
 
     def run(self) -> AgentRef | None:
         """Returns the agent to look at next, or None if it has failed."""

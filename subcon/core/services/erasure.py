@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from subcon.core.capture.titles import retitle
-from subcon.core.capture.tombstones import Tombstones, add_tombstones, line_id
+from subcon.core.capture.tombstones import Tombstones, add_tombstones, index_tombstones, line_id
 from subcon.core.delivery.upkeep import sender_lock
 from subcon.core.sessions import paused_ranges
 from subcon.core.sessions.state_file import all_states, remove_state
@@ -24,7 +24,7 @@ from subcon.locks import locked
 from subcon.log import drop_lines
 from subcon.markup import one_line, unescape
 from subcon.phrase import Phrase
-from subcon.store import agents, erase, index, injections, journal, pins, sessions, vectors
+from subcon.store import agents, erase, injections, journal, pins, sessions, vectors
 from subcon.store.database import Store, transaction
 from subcon.store.erase import MemoryText
 from subcon.store.injections import Injection
@@ -96,6 +96,7 @@ def _erase(workspace: Workspace, erasure: Erasure) -> None:
         lines = {(pin.project, pin.text) for pin in removed} | _lines_lost(rests)
         tombstones.lines = {line_id(*line): time.time() for line in lines} | tombstones.lines
         add_tombstones(home, tombstones)
+        index_tombstones(workspace)
         with transaction(store):
             changed = _hide_forks(store, named) + _strike(store, tombstones.strikes)
             for session in changed:  # its title may be the very words
@@ -107,8 +108,6 @@ def _erase(workspace: Workspace, erasure: Erasure) -> None:
             for pin in removed:
                 pins.remove(store, pin)
             injections.erase(store, _test_of(erasure, changed, [text for _, text in lines]))
-            if named or changed:
-                index.rebuild(store)
     for name in (*tombstones.sessions, *erasure.empty_sessions):
         remove_state(home, name)
         if ranges := paused_ranges.ranges_of(home, name):

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subcon.clients.registry import CLIENTS
-from subcon.core.capture.history import import_all
+from subcon.core.capture.coverage import is_excluded
+from subcon.core.capture.history import import_all, unimported
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import Tombstones, load_tombstones
 from subcon.core.capture.transcripts import all_transcripts, started_in
@@ -64,6 +65,8 @@ def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
             follow_move(workspace, find_project(home, request.folder))
         if any(map(is_reference, request.prefixes)):
             return _plan_striking(workspace.store, request)
+        if all(is_excluded(home, settings, t) for t in unimported(workspace, CLIENTS.values())):
+            return _plan(workspace, request)
     # A transcript that was never imported has to be matched too, or the next import would bring
     # it in. Doing that on a copy stores nothing that the user has not asked to.
     with open_workspace(home, settings, dry_run=True) as workspace:

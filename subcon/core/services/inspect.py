@@ -27,13 +27,12 @@ from subcon.core.services.lookup import known_sessions
 from subcon.core.whereabouts import find_project
 from subcon.errors import SubconError
 from subcon.home import Home
-from subcon.redaction.kingfisher import read_ahead
 from subcon.redaction.spans import masks_in
 from subcon.store import journal, sessions
 from subcon.store.database import Store, existing_store
 from subcon.store.maintenance import require_ready
 from subcon.transcript import documents
-from subcon.transcript.finish import characters_in, finish
+from subcon.transcript.finish import finish
 from subcon.transcript.reader import Reader
 from subcon.transcript.strikes import struck
 from subcon.values import ASIDES, Message
@@ -180,7 +179,7 @@ def _from_transcript(
 
 def _screened(tombstones: Tombstones, chunks: Chunks, redacted: bool) -> Chunks:
     has_hidden = False
-    for chunk in read_ahead(chunks, characters_in) if redacted else chunks:
+    for chunk in chunks:
         whole = finish(tombstones.spare(chunk), redacted=redacted)
         kept = struck(whole, tombstones.strikes)
         has_hidden = has_hidden or len(kept) < len(chunk) or kept != whole or has_private(kept)

@@ -11,7 +11,7 @@ from subcon.core.capture import coverage
 from subcon.core.projects import Project
 from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
-from subcon.redaction.kingfisher import scanner
+from subcon.redaction.kingfisher import compile_rules
 
 
 class Installed(NamedTuple):
@@ -25,7 +25,7 @@ def install(
     workspace: Workspace, client: Client, project: Project, *, allow_recall: bool
 ) -> Installed:
     home, settings = workspace.home, workspace.settings
-    scanner()  # fails now if it is going to, and spares the first turn the compiling
+    compile_rules()
     change = client.installer().install(home, allow_recall=allow_recall)
     coverage.record(home, client, "installed", time.time())
     choice = choose_agent(home, settings, project)

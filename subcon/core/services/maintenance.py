@@ -14,6 +14,7 @@ from subcon.core.capture.ingest import LOCK
 from subcon.core.capture.rebuild import refill
 from subcon.core.capture.reread import reread
 from subcon.core.services.erasure import MAINTENANCE_LOCK, finish_erasures
+from subcon.core.sessions.active import activate_all
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.errors import StoreNotReadyError
@@ -22,7 +23,7 @@ from subcon.home import Home
 from subcon.locks import locked
 from subcon.settings import Settings
 from subcon.store import erase, projects, sessions
-from subcon.store.database import transaction, upgraded_store
+from subcon.store.database import existing_store, transaction, upgraded_store
 from subcon.store.maintenance import flag
 from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
 
@@ -34,15 +35,37 @@ def maintain(
 ) -> list[str]:
     """Do every chore that is due. Returns what the user should hear of it."""
     news: list[str] = []
-    with locked(home.lock_file(MAINTENANCE_LOCK)), locked(home.lock_file(LOCK)):
-        with suppress(StoreNotReadyError):  # a chore may be the first to meet some damage
-            _do_chores(home, settings, on_progress, news)
-            return news
-        _do_chores(home, settings, on_progress, news)
+    with suppress(StoreNotReadyError):  # a chore may be the first to meet some damage
+        news += make_ready(home, settings, on_progress)
+        scrub_if_due(home, wait=True)
+        return news
+    news += make_ready(home, settings, on_progress)
+    scrub_if_due(home, wait=True)
     return news
 
 
-def _do_chores(home: Home, settings: Settings, on_progress: OnProgress, news: list[str]) -> None:
+def make_ready(
+    home: Home, settings: Settings, on_progress: OnProgress = lambda done, total: None
+) -> list[str]:
+    """The chores that the store cannot be used without."""
+    with locked(home.lock_file(MAINTENANCE_LOCK)), locked(home.lock_file(LOCK)):
+        return _do_chores(home, settings, on_progress)
+
+
+def scrub_if_due(home: Home, *, wait: bool) -> None:
+    """Its time follows the store's size, so it goes on beside capture and recall."""
+    due, begun = flag(home.journal, "scrub"), flag(home.journal, "scrubbing")
+    with locked(home.lock_file("scrub"), wait=wait) as is_ours:
+        if is_ours and due.exists():
+            due.replace(begun)  # so that an erasure which comes meanwhile gets another
+        if is_ours and begun.exists():
+            with existing_store(home.journal) as store:
+                if store:
+                    erase.scrub(store)
+            begun.unlink()
+
+
+def _do_chores(home: Home, settings: Settings, on_progress: OnProgress) -> list[str]:
     path = home.journal
     set_aside_if_damaged(path)
     salvaged = salvage_if_set_aside(path)
@@ -53,19 +76,18 @@ def _do_chores(home: Home, settings: Settings, on_progress: OnProgress, news: li
             if "format 1" in sessions.to_reread(store).values():
                 coverage.infer(home, settings, sessions.stamps(store))
                 notices.adopt_format_1(home)
+                activate_all(home)
                 _refile(workspace)
                 touch(flag(path, "scrub"))  # of subcon's own output, and of secrets found only now
             reread(workspace, on_progress)
             flag(path, "reread").unlink()
-        if flag(path, "refill").exists():
-            refilled = refill(workspace) if not salvaged or salvaged.lost_sessions else 0
-            news.append(_account_of(salvaged, refilled))
-            log.warning("%s", news[-1])
-            notices.post(home, news[-1])
-            flag(path, "refill").unlink()
-        if flag(path, "scrub").exists():
-            erase.scrub(store)
-            flag(path, "scrub").unlink()
+        if not flag(path, "refill").exists():
+            return []
+        refilled = refill(workspace) if not salvaged or salvaged.lost_sessions else 0
+        log.warning("%s", news := _account_of(salvaged, refilled))
+        notices.post(home, news)
+        flag(path, "refill").unlink()
+        return [news]
 
 
 def _refile(workspace: Workspace) -> None:

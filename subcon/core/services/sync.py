@@ -9,9 +9,10 @@ from typing import NamedTuple, Protocol
 from subcon.agent_ref import AgentRef, Destination
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.history import OnProgress, import_all
-from subcon.core.capture.ingest import LOCK, Captured, Source, capture
+from subcon.core.capture.ingest import LOCK, Captured, capture
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.plugin_cursor import plugin_cursor, take_over
+from subcon.core.capture.reading import Source
 from subcon.core.capture.tombstones import load_tombstones
 from subcon.core.capture.transcripts import identify, started_in
 from subcon.core.delivery import batching

@@ -1,31 +1,27 @@
 """The background process that a hook starts. It captures, delivers and exits."""
 
-import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from subcon.core import notices
 from subcon.core.agent_choice import choose_agent
-from subcon.core.capture.live import catch_up
+from subcon.core.capture.live import capture_finished_turns
 from subcon.core.delivery.backlog import claim_keyless, reachable_agents
-from subcon.core.delivery.sender import DeliveryContext, deliver
-from subcon.core.services.maintenance import maintain
+from subcon.core.projects import Project
+from subcon.core.services.maintenance import make_ready, scrub_if_due
 from subcon.core.services.move import follow_move
-from subcon.core.sessions.state_file import all_states, remove_state
+from subcon.core.services.tidying import tidy_if_due
 from subcon.core.whereabouts import find_project
-from subcon.core.whisper.post import KEPT_SECONDS, WAITING
 from subcon.core.workspace import Workspace, open_workspace
 from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
-from subcon.files import touch
 from subcon.home import Home
+from subcon.locks import queue_name, sole_waiter
 from subcon.log import log_failure, start_log
 from subcon.processes import lower_priority
 from subcon.settings import Settings, load_settings, read_settings
-from subcon.store import inbox, injections
-from subcon.store.database import transaction
-from subcon.store.maintenance import flag
 
-_TIDY_SECONDS = 86400
+_MOST_REPAIRS = 2  # one chore may be the first to meet some damage
 
 
 def work(state: str, config: str, folder: str) -> None:
@@ -33,13 +29,11 @@ def work(state: str, config: str, folder: str) -> None:
     start_log(home.log)
     try:
         settings = load_settings(home)
-        try:
-            _serve(home, settings, Path(folder))
-        except StoreNotReadyError:
-            maintain(home, settings)
-            _serve(home, settings, Path(folder))
-        if flag(home.journal, "scrub").exists():
-            maintain(home, settings)
+        with sole_waiter(_queue(home, settings, Path(folder))) as stop_waiting:
+            if not stop_waiting:
+                return
+            _serve_once_ready(home, settings, Path(folder), stop_waiting)
+        scrub_if_due(home, wait=False)
     except Exception as error:
         log_failure("The worker", error)
         if not isinstance(error, StoreBusyError | StoreNotReadyError):
@@ -52,6 +46,47 @@ def work(state: str, config: str, folder: str) -> None:
         _embed(home)
 
 
+def _queue(home: Home, settings: Settings, folder: Path) -> Path:
+    """Any worker captures for all, but it delivers only what its own environment reaches."""
+    project = find_project(home, folder)
+    agent = choose_agent(home, settings, project).agent
+    root = project.root if agent and agent.can.borrow_login else ""
+    return home.lock_file(queue_name(settings._replace(api_key=settings.account), agent, root))
+
+
+def _serve_once_ready(
+    home: Home, settings: Settings, folder: Path, stop_waiting: Callable[[], None]
+) -> None:
+    for _ in range(_MOST_REPAIRS):
+        with suppress(StoreNotReadyError):
+            return _serve(home, settings, folder, stop_waiting)
+        with suppress(StoreNotReadyError):
+            make_ready(home, settings)
+    return _serve(home, settings, folder, stop_waiting)
+
+
+def _serve(home: Home, settings: Settings, folder: Path, stop_waiting: Callable[[], None]) -> None:
+    with open_workspace(home, settings) as workspace:
+        project = follow_move(workspace, find_project(home, folder))
+        is_more = capture_finished_turns(workspace, project.root, stop_waiting)
+        _deliver(workspace, project)
+        if is_more:
+            capture_finished_turns(workspace, None)
+            _deliver(workspace, project)
+        tidy_if_due(workspace)
+
+
+def _deliver(workspace: Workspace, project: Project) -> None:
+    home, root = workspace.home, project.root
+    claim_keyless(workspace, root)
+    chosen = choose_agent(home, load_settings(home), project).agent
+    # The present agent goes first, so that a failing former one cannot hold it up.
+    for agent in dict.fromkeys([*filter(None, [chosen]), *reachable_agents(workspace, root)]):
+        from subcon.core.delivery.sender import DeliveryContext, deliver
+
+        deliver(workspace, agent, DeliveryContext(chosen, root))
+
+
 def _embed(home: Home) -> None:
     """Last, and behind every other process."""
     from subcon.core.services.embedding import embed_unless_busy
@@ -62,37 +97,3 @@ def _embed(home: Home) -> None:
             embed_unless_busy(home)
     except Exception as error:
         log_failure("Embedding", error)
-
-
-def _serve(home: Home, settings: Settings, folder: Path) -> None:
-    with open_workspace(home, settings) as workspace:
-        project = follow_move(workspace, find_project(home, folder))
-        root = project.root
-        catch_up(workspace, root)
-        claim_keyless(workspace, root)
-        chosen = choose_agent(home, load_settings(home), project).agent
-        # The present agent goes first, so that a failing former one cannot hold it up.
-        for agent in dict.fromkeys([*filter(None, [chosen]), *reachable_agents(workspace, root)]):
-            deliver(workspace, agent, DeliveryContext(chosen, root))
-        _tidy(workspace)
-
-
-def _tidy(workspace: Workspace) -> None:
-    """Once a day, drop what is kept for sessions that are long over."""
-    home, now = workspace.home, time.time()
-    stamp = home.state / "tidied"
-    if stamp.exists() and abs(now - stamp.stat().st_mtime) < _TIDY_SECONDS:
-        return
-    touch(stamp)
-    stamp.touch()
-    with transaction(workspace.store):
-        inbox.expire(workspace.store, now - KEPT_SECONDS)
-        injections.expire(workspace.store)
-        for state in all_states(home):
-            if now - state.time > KEPT_SECONDS and not state.locate():
-                inbox.drop_shown(workspace.store, state.session)
-                remove_state(home, state.session)
-    for file in (*notices.expiring_files(home), *(home.state / WAITING).glob("*")):
-        with suppress(FileNotFoundError):
-            if now - file.stat().st_mtime > KEPT_SECONDS:
-                file.unlink()

@@ -28,6 +28,7 @@ class PausedRange(NamedTuple):
     end_time: float | None = None
     client: str = DEFAULT_CLIENT.name
     for_good: bool = False  # the marker began it, and nothing ends it
+    is_excluded: bool = False  # then its transcript is not opened unless something may repeat it
 
 
 def begin_range(
@@ -38,6 +39,7 @@ def begin_range(
     since: tuple[int, float] | None,
     *,
     for_good: bool,
+    is_excluded: bool,
 ) -> None:
     """Pause a session: from now, or `since` an earlier offset and time."""
     ranges = ranges_of(home, event.session)
@@ -51,8 +53,19 @@ def begin_range(
             start, start_time = anchor_at(file, min(since[0], start.offset)), since[1]
     # A fork's file will begin with a copy of older turns, which were not off.
     by_clock = not client.keeps_offsets or (event.is_fork and not start.offset)
-    begun = PausedRange(event.session, "", Anchor() if by_clock else start, start_time, by_clock)
-    save_ranges(home, [*ranges, begun._replace(client=client.name, for_good=for_good)], transcript)
+    if is_excluded and event.is_fork:
+        by_clock, start_time = True, 0  # its parent may be gone before anyone reads which were
+    begun = PausedRange(
+        session=event.session,
+        transcript="",
+        start=Anchor() if by_clock else start,
+        start_time=start_time,
+        by_clock=by_clock,
+        client=client.name,
+        for_good=for_good,
+        is_excluded=is_excluded,
+    )
+    save_ranges(home, [*ranges, begun], transcript)
 
 
 def end_range(home: Home, session: str, transcript: Path | None) -> None:

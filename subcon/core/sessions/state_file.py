@@ -5,8 +5,6 @@ missing. It holds no text from the session.
 """
 
 import json
-import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +14,7 @@ from subcon.clients.base import HookPoint
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.files import touch, write_atomic
 from subcon.home import Home
+from subcon.liveness import is_alive
 
 _FOLDER, _MISSED = "sessions", "missed"
 
@@ -45,14 +44,7 @@ class SessionState(NamedTuple):
         return CLIENTS[self.client].locate(self.session, last_seen)
 
     def client_is_alive(self) -> bool:
-        """False if that is unknown. On Windows, signal 0 is not a question but a Ctrl-C."""
-        if self.pid <= 0 or self.point == "end" or sys.platform == "win32":
-            return False
-        try:
-            os.kill(self.pid, 0)
-        except (OSError, OverflowError):
-            return False
-        return True
+        return self.point != "end" and is_alive(self.pid)
 
 
 def read_state(home: Home, session: str) -> SessionState | None:

@@ -4,10 +4,11 @@ import time
 from pathlib import Path
 
 from subcon.clients.base import Client, HookEvent, HookPoint
-from subcon.core.agent_choice import Choice
 from subcon.core.projects import Project
 from subcon.core.sessions import paused_ranges
-from subcon.core.sessions.state_file import SessionState, read_state, write_state
+from subcon.core.sessions.active import activate
+from subcon.core.sessions.hook_call import HookCall
+from subcon.core.sessions.state_file import SessionState, write_state
 from subcon.home import Home
 from subcon.settings import Settings
 from subcon.transcript.anchor import fingerprint
@@ -25,22 +26,21 @@ def is_marked_off(home: Home, event: HookEvent) -> bool:
     return has_marker(event.prompt) or any(paused and paused.for_good for paused in ranges)
 
 
-def track(
-    home: Home,
-    settings: Settings,
-    client: Client,
-    event: HookEvent,
-    project: Project,
-    choice: Choice,
-    *,
-    is_marked: bool,
-) -> bool:
+def track(call: HookCall, previous: SessionState | None, *, is_marked: bool) -> bool:
     """Record the session's state. Returns False if subcon is to leave it alone."""
-    previous = read_state(home, event.session)
+    home, settings, client, event, project, choice = call
     transcript = event.transcript or _known_transcript(home, client, event.session, previous)
     if is_marked or is_paused(settings, project):
         since = _off_since(event.point, previous) if is_paused(settings, project) else None
-        paused_ranges.begin_range(home, client, event, transcript, since, for_good=is_marked)
+        paused_ranges.begin_range(
+            home,
+            client,
+            event,
+            transcript,
+            since,
+            for_good=is_marked,
+            is_excluded=project.is_excluded(settings.exclude),
+        )
         return False
     if not settings.unreadable:
         paused_ranges.end_range(home, event.session, transcript)
@@ -72,6 +72,7 @@ def track(
         letta_home=letta_home,
     )
     write_state(home, state)
+    activate(home, event.session)
     return True
 
 

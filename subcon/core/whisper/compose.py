@@ -3,16 +3,12 @@
 import time
 from typing import NamedTuple
 
-from subcon.agent_ref import AgentRef
-from subcon.clients.base import Client, HookEvent
 from subcon.core.notices import Notice
-from subcon.core.projects import Project
+from subcon.core.sessions.hook_call import HookCall
 from subcon.core.sessions.state_file import read_state
 from subcon.core.whisper.elements import Recollection
 from subcon.core.whisper.post import KEPT_SECONDS
-from subcon.home import Home
 from subcon.markup import one_line, unescape
-from subcon.settings import Settings
 from subcon.store import agents, blocks, inbox, injections
 from subcon.store.database import Store, transaction
 
@@ -21,17 +17,6 @@ FRAME = "Notes from subcon, this project's memory. They are background, not the 
 
 def framed(elements: list[str]) -> str:
     return "\n".join([FRAME, *elements]) if elements else ""
-
-
-class Occasion(NamedTuple):
-    """Who asks, and at which point of a session."""
-
-    home: Home
-    settings: Settings
-    client: Client
-    event: HookEvent
-    project: Project
-    agent: AgentRef | None
 
 
 class Whisper(NamedTuple):
@@ -51,30 +36,30 @@ class Whisper(NamedTuple):
 
 
 class Draft:
-    def __init__(self, store: Store, occasion: Occasion) -> None:
-        self._store, self._occasion = store, occasion
-        _, settings, client, event, project, agent = occasion
+    def __init__(self, store: Store, call: HookCall) -> None:
+        self._store, self._call = store, call
+        _, settings, client, event, project, (agent, _, _) = call
         self._session = event.session
         state = agents.find(store, agent) if agent else None
         self._agent_name = state.name if state else ""
         is_full = settings.mode == "full"
         self._memory = dict(blocks.read(store, state.id, project.root)) if state and is_full else {}
         self._is_compacted = event.point == "compacted"  # which drops what hooks had injected
-        self.briefing = ""
+        self._briefing = ""
         self.problems: list[Notice] = []
         self._recalled = Recollection()
         # A hook loads only the one of these that it needs.
         if event.point in ("start", "compacted") and settings.briefing:
             from subcon.core.whisper.briefing import briefing
 
-            self.briefing = briefing(store, project, event.session, state, client.program())
+            self._briefing = briefing(store, project, event.session, state, client.program())
         if event.point == "prompt" and settings.recall:
             self._recalled = self._recall()
 
     def _recall(self) -> Recollection:
         from subcon.core.recall.common_words import is_small_talk
 
-        home, settings, client, event, project, _ = self._occasion
+        home, settings, client, event, project, _ = self._call
         if is_small_talk(event.prompt):
             return Recollection(silence="the prompt only steers, and names no topic")
         from subcon.core.recall.for_prompt import Moment, recall
@@ -86,10 +71,14 @@ class Draft:
         self.problems += meaning.problems
         return recollection(recalled, client.program())
 
+    def from_history(self) -> list[str]:
+        """The elements that can be told without writing to the store."""
+        return [*filter(None, [self._briefing, self._recalled.element])]
+
     def preview(self) -> Whisper:
         """What is due now. Nothing is used up."""
-        client = self._occasion.client
-        elements = [*filter(None, [self.briefing, self._recalled.element])]
+        client = self._call.client
+        elements = self.from_history()
         waiting = [*self._waiting(), *self._memory_news()]
         room = client.output_limit - sum(
             client.output_size(text) + 1 for text in (FRAME, *elements)
@@ -123,15 +112,15 @@ class Draft:
             inbox.remove(store, [item.id for item in whisper.taken])
             inbox.readdress(store, [item.id for item in whisper.left], session)
             news = [item.text for item in whisper.left if item.id is None]
-            inbox.post(store, "memory", news, session, self._occasion.project.root)
+            inbox.post(store, "memory", news, session, self._call.project.root)
         return whisper
 
     def _record_of(self, whisper: Whisper) -> list[injections.Injection]:
         where = (
             self._session,
-            self._occasion.project.root,
+            self._call.project.root,
             time.time(),
-            self._occasion.event.point,
+            self._call.event.point,
         )
         origins = {item.text: item.origin for item in whisper.taken}
         return [injections.Injection(*where, text, origins.get(text)) for text in whisper.elements]
@@ -147,7 +136,7 @@ class Draft:
 
     def _waiting(self) -> list[inbox.Item]:
         since = time.time() - KEPT_SECONDS
-        items = inbox.items(self._store, self._session, self._occasion.project.root, since)
+        items = inbox.items(self._store, self._session, self._call.project.root, since)
         ours = {name for name in {item.session for item in items} if self._falls_to_us(name)}
         return [
             item
@@ -157,12 +146,12 @@ class Draft:
 
     def _falls_to_us(self, session: str) -> bool:
         """Is it this session, or one that has left and so missed its replies?"""
-        if session == self._session or self._occasion.event.point == "tool":
+        if session == self._session or self._call.event.point == "tool":
             return session == self._session
-        theirs = read_state(self._occasion.home, session)
+        theirs = read_state(self._call.home, session)
         if theirs is None or theirs.point == "end":
             return True
-        ours = read_state(self._occasion.home, self._session)
+        ours = read_state(self._call.home, self._session)
         return not theirs.client_is_alive() and (ours is None or ours.opened > theirs.time)
 
 

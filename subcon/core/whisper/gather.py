@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from subcon.core.notices import Notice
+from subcon.core.sessions.hook_call import HookCall
 from subcon.core.sessions.tracking import is_paused
-from subcon.core.whisper.compose import Draft, Occasion, framed
+from subcon.core.whisper.compose import Draft, framed
 from subcon.core.whisper.post import WAITING
 from subcon.core.whisper.problems import about_delivery
 from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
 from subcon.files import touch
+from subcon.store import agents
 from subcon.store.database import existing_store
 
 _PATIENCE = 0.25
@@ -21,6 +23,7 @@ class Gathered:
         self.context = ""
         self.problems: list[Notice] = []
         self.notices: list[str] = []
+        self.needs_worker = True  # for the store or the agent
 
 
 class Preview(NamedTuple):
@@ -28,9 +31,9 @@ class Preview(NamedTuple):
     silence: str = ""  # why nothing is recalled
 
 
-def gather(occasion: Occasion) -> Gathered:
+def gather(call: HookCall) -> Gathered:
     """What is due, used up."""
-    home, settings, _, event, _, agent = occasion
+    home, settings, _, event, _, (agent, _, _) = call
     gathered = Gathered()
     # The flag goes first: if the worker posts after our look, it puts the flag back.
     flag = home.session_file(WAITING, event.session)
@@ -39,11 +42,12 @@ def gather(occasion: Occasion) -> Gathered:
     try:
         with existing_store(home.journal, patience=_PATIENCE) as store:
             if store:
+                gathered.needs_worker = bool(agent and agents.needs_attention(store, agent))
                 if agent and event.point != "tool":
                     gathered.problems += about_delivery(settings, store, agent)
-                draft = Draft(store, occasion)
+                draft = Draft(store, call)
                 gathered.problems += draft.problems
-                gathered.context = framed([draft.briefing] if draft.briefing else [])
+                gathered.context = framed(draft.from_history())
                 whisper = draft.take()
                 gathered.context, gathered.notices = whisper.context, whisper.notices
             is_more = bool(store and whisper.left)
@@ -57,12 +61,12 @@ def gather(occasion: Occasion) -> Gathered:
     return gathered
 
 
-def preview(occasion: Occasion) -> Preview:
+def preview(call: HookCall) -> Preview:
     """What `gather` would tell the model."""
-    if is_paused(occasion.settings, occasion.project):
+    if is_paused(call.settings, call.project):
         return Preview()
-    with existing_store(occasion.home.journal) as store:
+    with existing_store(call.home.journal) as store:
         if not store:
             return Preview(silence="nothing has been captured yet")
-        whisper = Draft(store, occasion).preview()
+        whisper = Draft(store, call).preview()
         return Preview(whisper.context, whisper.recalled.silence)

@@ -103,9 +103,11 @@ ALTER TABLE sessions DROP COLUMN compacted;
 CREATE TABLE indexed_sessions (
     session INTEGER PRIMARY KEY,
     project INTEGER NOT NULL,
+    messages INTEGER NOT NULL,
     passages INTEGER NOT NULL,
     request INTEGER NOT NULL,               -- the last message that set a task, or -1
-    compacted INTEGER NOT NULL              -- passages before this one have left Claude's context
+    compacted INTEGER NOT NULL,             -- passages before this one have left Claude's context
+    checksum INTEGER NOT NULL               -- of its rows' words
 );
 CREATE INDEX indexed_sessions_by_project ON indexed_sessions (project, passages);
 
@@ -136,6 +138,18 @@ CREATE TABLE vectors (
     number INTEGER NOT NULL,
     vector BLOB NOT NULL,
     PRIMARY KEY (session, number)
+);
+
+-- An index of marks.jsonl, and how far into that file it reaches.
+CREATE TABLE tombstones (
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    PRIMARY KEY (id, kind, detail)
+) WITHOUT ROWID;
+CREATE TABLE tombstones_read (
+    offset INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
 );
 
 -- A library's lists for the languages of the history, put here because a hook cannot import it.

@@ -1,0 +1,40 @@
+"""Spreading work over the machine's cores."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+
+from subcon.errors import SubconError
+
+PROCESSES = min(4, os.cpu_count() or 1)  # with more, the one that stores could not keep up
+
+
+@contextmanager
+def process_pool() -> Iterator[Executor]:
+    """Its processes end with this one, however that ends."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the user's project
+    # A fork would inherit our locks and the open store.
+    pool = ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn"), _prepare)
+    try:
+        yield pool
+    except BrokenExecutor as error:
+        raise SubconError("A helper process was killed. Run the command again to go on.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
