@@ -1,5 +1,6 @@
 """The entry point. A hook call goes to `hooks`, and never pays for what the terminal needs."""
 
+import atexit
 import gc
 import sys
 
@@ -8,7 +9,9 @@ def main() -> None:
     from subcon.hooks.entry import run_if_hook
 
     run_if_hook(sys.argv[1:])
-    gc.set_threshold(100_000)  # little that subcon makes is cyclic, and looking costs a tenth
+    # Little that subcon makes is cyclic, and looking for it, also at exit, is a tenth of a run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if sys.argv[1:2] == ["--worker"]:
         from subcon.core.services.worker import work
 

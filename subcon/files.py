@@ -23,6 +23,14 @@ def private_opener(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def files_in(folder: Path) -> list[Path]:
+    """None if it is missing, and no draft of a file that is being written."""
+    try:
+        return [folder / name for name in os.listdir(folder) if not name.startswith(".")]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
 def touch(path: Path) -> None:
     open(path, "ab", opener=private_opener).close()
 

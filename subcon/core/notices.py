@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.files import private_opener, write_atomic
+from subcon.files import files_in, private_opener, write_atomic
 from subcon.home import Home
 
 _POSTED, _TOLD = "notices", "told"
@@ -40,7 +40,7 @@ def post(home: Home, text: str) -> None:
 
 
 def posted(home: Home) -> Iterator[Notice]:
-    for file in sorted((home.state / _POSTED).glob("[!.]*")):
+    for file in sorted(files_in(home.state / _POSTED)):
         if text := _read(file):
             yield Notice(text, file.name, each_session=False)
 
@@ -59,13 +59,13 @@ def worker_failure(home: Home) -> str | None:
 
 def adopt_format_1(home: Home) -> None:
     """It kept the destinations that the user had been told of in a folder of their own."""
-    for marker in (home.state / "places").glob("*"):
+    for marker in files_in(home.state / "places"):
         _create(home.state / _TOLD / marker.name)
         marker.unlink()
 
 
 def expiring_files(home: Home) -> list[Path]:
-    return [*(home.state / _POSTED).glob("*"), *(home.state / _TOLD).glob("*.*")]
+    return [*files_in(home.state / _POSTED), *(home.state / _TOLD).glob("*.*")]
 
 
 def cap_reached(cap: int) -> str:

@@ -15,7 +15,7 @@ from subcon.clients.base import Client
 from subcon.core.git import checkout_of, may_be_tracked
 from subcon.core.projects import project_of
 from subcon.errors import SubconError
-from subcon.files import read_json_object, write_json
+from subcon.files import files_in, read_json_object, write_json
 from subcon.home import Home, find_home
 from subcon.liveness import is_alive
 from subcon.settings import SETTINGS, UNTRUSTED, Settings, read_settings
@@ -25,6 +25,7 @@ _DECIDING = (
     r"(?i)_?(LETTA|SUBCON|XDG|KF|CLAUDE_CODE_USE)_\w+|(CLAUDE_CONFIG_DIR|HOME|PATH|\w+_PROXY)"
     r"|ANTHROPIC_(\w*BASE_URL|API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS"
 )
+_SET_ASIDE = "set-aside"
 _NARROWEST_FIRST: dict[str, tuple[object, ...]] = {
     "mode": ("off", "whisper", "full"),
     "tools": ("off", "read-only", "full"),
@@ -143,12 +144,12 @@ def _digest(variables: Mapping[str, str]) -> str:
 
 def expiring_files(home: Home) -> list[Path]:
     """The records of clients that have ended."""
-    records = _record(home, 0).parent.glob("[0-9]*")
+    records = files_in(home.state / _SET_ASIDE)
     return [file for file in records if not (file.name.isdecimal() and is_alive(int(file.name)))]
 
 
 def _record(home: Home, pid: int) -> Path:
-    return home.state / "set-aside" / str(pid)
+    return home.state / _SET_ASIDE / str(pid)
 
 
 def _file(home: Home) -> Path:

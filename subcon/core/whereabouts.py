@@ -12,9 +12,10 @@ from pathlib import Path
 from subcon.core import git
 from subcon.core.projects import Project, project_of
 from subcon.errors import SubconError
-from subcon.files import read_json_object, write_json
+from subcon.files import files_in, read_json_object, write_json
 from subcon.home import Home
 
+_REPOSITORIES = "repositories"
 _COMMON_BRANCHES = ("", "main", "master", "trunk", "develop", "dev", "staging")
 
 
@@ -95,7 +96,7 @@ def drop_traces(home: Home, root: str) -> None:
 
 def known_roots(home: Home) -> set[str]:
     return {
-        root for file in _record(home, "*").parent.glob("[!.]*") for root in _seen(home, file.name)
+        root for file in files_in(home.state / _REPOSITORIES) for root in _seen(home, file.name)
     }
 
 
@@ -157,13 +158,13 @@ def _seen(home: Home, fingerprint: str) -> list[str]:
 
 
 def _drop_root(home: Home, root: str) -> None:
-    for file in _record(home, "*").parent.glob("[!.]*"):
+    for file in files_in(home.state / _REPOSITORIES):
         if root in (seen := _seen(home, file.name)):
             write_json(file, {"roots": [other for other in seen if other != root]})
 
 
 def _record(home: Home, fingerprint: str) -> Path:
-    return home.state / "repositories" / fingerprint
+    return home.state / _REPOSITORIES / fingerprint
 
 
 def _moves_file(home: Home) -> Path:

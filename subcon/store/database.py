@@ -9,10 +9,10 @@ from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
 from subcon.files import touch, write_atomic
 from subcon.locks import locked
 from subcon.store.maintenance import flag, not_ready, require_ready
-from subcon.store.migrations.steps import STEPS
 
 Store = sqlite3.Connection
 
+FORMAT = 2  # the number of steps in `migrations`, which a hook has no need to load
 PATIENT = 60.0  # seconds to wait for another writer
 FILE_ENDINGS = ("", "-wal", "-shm")
 
@@ -40,7 +40,7 @@ def existing_store(path: Path, *, patience: float = PATIENT) -> Iterator[Store |
         return
     with _watched(path), closing(connect(path, patience)) as store:
         version = _version(store, path)
-        if version < len(STEPS) and (version or flag(path, "created").exists()):
+        if version < FORMAT and (version or flag(path, "created").exists()):
             raise not_ready(path)
         yield store if version else None
 
@@ -53,13 +53,13 @@ def upgraded_store(path: Path) -> Iterator[Store]:
     with _watched(path), closing(connect(path)) as store:
         with locked(path.with_suffix(".lock")):
             if version := _version(store, path):
-                if version < len(STEPS):
+                if version < FORMAT:
                     touch(flag(path, "reread"))
             else:
                 if flag(path, "created").exists():
                     touch(flag(path, "refill"))  # or all that hooks have seen would be sent again
                 store.execute("PRAGMA journal_mode = WAL")
-            migrate(store, len(STEPS))
+            migrate(store, FORMAT)
             touch(flag(path, "created"))
         yield store
 
@@ -70,7 +70,7 @@ def scratch_store(path: Path) -> Iterator[Store]:
     with existing_store(path) as real, closing(connect("")) as copy:
         if real:
             real.backup(copy)
-        migrate(copy, len(STEPS))
+        migrate(copy, FORMAT)
         yield copy
 
 
@@ -79,6 +79,8 @@ def connect(path: Path | str, patience: float = PATIENT) -> Store:
 
 
 def migrate(store: Store, target: int) -> None:
+    from subcon.store.migrations.steps import STEPS
+
     (version,) = store.execute("PRAGMA user_version").fetchone()
     store.execute("PRAGMA foreign_keys = OFF")  # a step may replace a table that others refer to
     for number, step in enumerate(STEPS[version:target], version + 1):
@@ -130,7 +132,7 @@ def _version(store: Store, path: Path) -> int:
         " PRAGMA cache_size = -32000;"
     )
     version: int = store.execute("PRAGMA user_version").fetchone()[0]
-    if version > len(STEPS):
+    if version > FORMAT:
         raise SubconError(f"{path} was written by a newer subcon. Upgrade subcon to use it.")
     return version
 

@@ -53,13 +53,13 @@ def of_entry(store: Store, session: int, entry: str) -> dict[int, Message]:
 
 
 def recent(store: Store, session: Session, limit: int) -> list[Message]:
-    """Of a session's last messages, those that stand: the talk, to-dos and successful edits."""
+    """Of a session's last messages, what stands: prompts, to-dos, and the last reply or cutoff."""
     columns = COLUMNS.replace("m.text", "substr(m.text, 1, 2000)")
     rows = store.execute(
-        f"SELECT {columns} FROM messages m WHERE session = ?1 AND number >= ?2 AND NOT undone AND"
-        " (kind IN ('prompt', 'reply', 'cutoff', 'todos', 'task', 'task-closed') OR kind = 'edit'"
-        " AND call IN (SELECT call FROM messages WHERE session = ?1 AND number >= ?2"
-        " AND kind = 'result')) ORDER BY number",
+        f"SELECT {columns} FROM messages m WHERE session = ?1 AND number >= ?2 AND"
+        " (kind IN ('prompt', 'todos', 'task', 'task-closed') OR number = (SELECT number"
+        " FROM messages WHERE session = ?1 AND kind IN ('reply', 'cutoff') AND NOT undone"
+        " ORDER BY number DESC)) AND NOT undone ORDER BY number",
         (session.id, session.messages - limit),
     )
     return [message_from(row) for row in rows]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from subcon.files import dated_name, touch, write_atomic
 from subcon.store.database import (
     FILE_ENDINGS,
+    FORMAT,
     Store,
     connect,
     explained,
@@ -18,7 +19,6 @@ from subcon.store.database import (
     transaction,
 )
 from subcon.store.maintenance import flag
-from subcon.store.migrations.steps import STEPS
 
 # What cannot be derived, under its name in any format, and what a user would call it.
 _TABLES = {
@@ -97,7 +97,7 @@ def _damaged_copy(path: Path) -> Path | None:
 def _copy(old: Store, new: Store) -> list[str]:
     """Returns the tables that could not be read whole."""
     old.text_factory = lambda data: data.replace(b"\0", b"").decode(errors="replace")
-    version = len(STEPS)
+    version = FORMAT
     with suppress(sqlite3.DatabaseError):
         old.execute("PRAGMA writable_schema = ON")  # or one bad entry hides every table
         version = old.execute("PRAGMA user_version").fetchone()[0] or version
@@ -109,7 +109,7 @@ def _copy(old: Store, new: Store) -> list[str]:
         for table in _PARENTS.keys() & lost:
             _restore_from_indexes(old, new, table)
         _drop_orphans(new)
-    migrate(new, len(STEPS))
+    migrate(new, FORMAT)
     new.execute(
         "UPDATE sessions SET reread = coalesce(reread, 'damaged'),"
         " folder = iif(folder = '', (SELECT root FROM projects WHERE id = project), folder)"

@@ -6,7 +6,7 @@ session as a whole. A set of a query's words is a bit mask here, with a bit for 
 
 import json
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from subcon.store.database import Store
@@ -135,8 +135,8 @@ class _Rows:
             self.held.setdefault(found[-1], 0)
         return found
 
-    def leads(self, rows: Iterable[int], session_scores: dict[int, float]) -> list[Lead]:
-        held, in_order, leads = self.held, sorted(self.held), []
+    def leads(self, rows: list[int], session_scores: dict[int, float]) -> list[Lead]:
+        held, in_order, leads = self.held, sorted(self.held) if rows else [], []
         for row in rows:
             start = (row >> PRIOR_BITS) - _NEIGHBOURS << PRIOR_BITS
             stop = (row >> PRIOR_BITS) + _NEIGHBOURS + 1 << PRIOR_BITS
@@ -170,12 +170,12 @@ def shortlist(
     wider = [row for row in wider if row >> SESSION_SHIFT in lengths]  # unless just forgotten
     session_scores = _session_scores(words, lengths, size)
     leads = rows.leads(wider, session_scores)
-    others = rows.leads((row for row in given if row >> SESSION_SHIFT in lengths), session_scores)
+    others = rows.leads([row for row in given if row >> SESSION_SHIFT in lengths], session_scores)
     return Shortlist(
         leads[: effort.passages] + _newest(leads, effort.passages, times) + others,
         words,
         size.passages + PRIOR_PASSAGES,
-        rows.heaviest(rows.seen) / (rows.heaviest(rows.held) or 1),
+        rows.heaviest(rows.seen) / (rows.heaviest(rows.held) or 1) if rows.seen else 0,
     )
 
 

@@ -14,6 +14,7 @@ import pytest
 
 from subcon.home import LAUNCHER
 from subcon.store import database
+from subcon.store.migrations import steps
 from tests.support.user import SAMPLES
 
 STORED = 5
@@ -87,7 +88,7 @@ def assert_whole(user, peer, agent):
 )
 def test_any_command_upgrades_first_and_nothing_is_lost_or_sent_twice(user, peer, agent, command):
     assert "Nothing found" not in user.run(*command).stderr
-    assert version(user) == len(database.STEPS)
+    assert version(user) == len(steps.STEPS)
     assert_whole(user, peer, agent)
 
 
@@ -186,12 +187,12 @@ def test_a_step_that_fails_leaves_the_store_as_it_was(user, monkeypatch):
 
     session = user.session()
     session.turn("zebra")
-    monkeypatch.setattr(database, "STEPS", (*database.STEPS, failing))
+    monkeypatch.setattr(steps, "STEPS", (*steps.STEPS, failing))
     with (
         closing(database.connect(user.state / "journal.db")) as store,
         pytest.raises(sqlite3.OperationalError),
     ):
-        database.migrate(store, len(database.STEPS))
+        database.migrate(store, len(steps.STEPS))
     assert user.found("zebra") == [session.name]
 
 

@@ -1,6 +1,7 @@
 """A session's passages as lines to read."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from subcon.clients.glance import SPEAKERS
 from subcon.store.passages import Passage
@@ -28,6 +29,7 @@ def lines_of(passages: Iterable[Passage], client: str) -> list[str]:
     return lines
 
 
+@lru_cache(maxsize=256)  # fitting an excerpt to its size renders it again and again
 def plain(passage: Passage) -> str:
     """On one line, without the marks that only lay it out."""
     if passage.is_code:

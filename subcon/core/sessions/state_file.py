@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from subcon.agent_ref import AgentRef, Destination, from_format_1
 from subcon.clients.base import HookPoint
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
-from subcon.files import touch, write_atomic
+from subcon.files import files_in, touch, write_atomic
 from subcon.home import Home
 from subcon.liveness import is_alive
 
@@ -53,7 +53,7 @@ def read_state(home: Home, session: str) -> SessionState | None:
 
 def all_states(home: Home) -> list[SessionState]:
     """Oldest first."""
-    states = map(_load, (home.state / _FOLDER).glob("[!.]*"))
+    states = map(_load, files_in(home.state / _FOLDER))
     return sorted(filter(None, states), key=lambda state: state.time)
 
 

@@ -8,7 +8,7 @@ from subcon.core.git import branch_of
 from subcon.core.projects import Project, relative_paths
 from subcon.core.recall.topics import topic_of
 from subcon.markup import escape, keep_newest, one_line, quote
-from subcon.store import blocks, journal, sessions
+from subcon.store import blocks, journal, listing, sessions
 from subcon.store.agents import AgentState
 from subcon.store.database import Store
 from subcon.store.sessions import Session
@@ -40,7 +40,7 @@ def briefing(
     )
     room -= sum(map(len, parts))
     for number, session in enumerate(earlier):
-        fields = _recap(session, journal.recent(store, session, _LAST_MESSAGES))
+        fields = _recap(store, session)
         for width in (300, 160, 70) if number == 0 else (160, 70):
             if len(part := _element(session, fields, width)) <= room:
                 parts.append(part)
@@ -78,11 +78,12 @@ def _memory_lines(store: Store, agent: AgentState, root: str, room: int) -> list
     return lines
 
 
-def _recap(session: Session, messages: Sequence[Message]) -> dict[str, str | list[str]]:
+def _recap(store: Store, session: Session) -> dict[str, str | list[str]]:
+    messages = journal.recent(store, session, _LAST_MESSAGES)
     last = next(filter(None, map(topic_of, reversed(messages))), "")
     return {
         "About": session.title,
-        "Changed": _changed_files(session, messages),
+        "Changed": relative_paths(listing.changed_files(store, session.id), session.folder),
         "Still to do": _open_todos(messages),
         "Last asked": "" if last.startswith(session.title.removesuffix("…")) else last,
         "Ended": _ending(messages),
@@ -112,12 +113,6 @@ def _listed(items: Sequence[str], width: int) -> str:
         shown -= 1
     rest = f" and {len(items) - shown} more" if shown < len(items) else ""
     return separator.join(items[:shown]) + rest
-
-
-def _changed_files(session: Session, messages: Sequence[Message]) -> list[str]:
-    """Newest first and the project's own first."""
-    edits = [path for message in messages if message.kind == "edit" for path in message.files]
-    return relative_paths(list(dict.fromkeys(reversed(edits))), session.folder)
 
 
 def _open_todos(messages: Sequence[Message]) -> list[str]:
