@@ -2,13 +2,40 @@
 
 import json
 import os
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from subcon.errors import SubconError
+
+T = TypeVar("T")
+_PATIENCE = 2 if sys.platform == "win32" else 0  # seconds
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or remove a file that is open, or to open one meanwhile."""
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.003)
+    return action()
+
+
+def read_bytes(path: Path) -> bytes:
+    """Of a file that another process may be replacing."""
+    return patiently(path.read_bytes)
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
+def rename(old: Path, new: Path) -> None:
+    patiently(lambda: old.replace(new))
 
 
 def make_private_folder(folder: Path) -> None:
@@ -50,7 +77,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
         if path.exists():
             draft.chmod(path.stat().st_mode & 0o777)
-        draft.replace(path)
+        rename(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
@@ -80,7 +107,7 @@ def back_up(path: Path, folder: Path) -> Path:
 def read_json_object(path: Path) -> dict[str, object]:
     """The object in a JSON file. A missing or blank file is an empty object."""
     try:
-        data = path.read_bytes()
+        data = read_bytes(path)
     except (FileNotFoundError, NotADirectoryError):
         for link in (path, *path.parents):
             if os.path.islink(link) and not link.exists():

@@ -2,6 +2,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -10,7 +11,6 @@ from tests.rig.app_server import TOKEN, AppServer
 from tests.rig.servers import letta_server
 from tests.support.app_peer import AppPeer
 from tests.support.fake_letta import FakeLetta
-from tests.support.forkserver import ForkServer
 from tests.support.peer import REST_SERVERS, Peer
 from tests.support.user import LOOPBACK_ONLY, User
 
@@ -32,7 +32,7 @@ def _away_from_the_real_world(tmp_path_factory, rule_cache):
     connect = socket.socket.connect
 
     def connect_to_loopback(self, address):
-        assert self.family == socket.AF_UNIX or address[0] == "127.0.0.1", address
+        assert isinstance(address, str) or address[0] == "127.0.0.1", address
         return connect(self, address)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -52,6 +52,8 @@ def _away_from_the_real_world(tmp_path_factory, rule_cache):
 
 @pytest.fixture(scope="session")
 def forks():
+    from tests.support.forkserver import ForkServer  # Windows cannot import it
+
     server = ForkServer()
     yield server
     server.close()
@@ -59,7 +61,8 @@ def forks():
 
 @pytest.fixture
 def user(request, tmp_path, rule_cache):
-    is_cold = any(map(request.node.get_closest_marker, ("live", "new_processes")))
+    is_marked = any(map(request.node.get_closest_marker, ("live", "new_processes")))
+    is_cold = is_marked or sys.platform == "win32"
     user = User(
         tmp_path / "home", rule_cache, None if is_cold else request.getfixturevalue("forks")
     )

@@ -47,8 +47,8 @@ class Installer(Protocol):
     def is_installed(self) -> bool:
         """Are any of the hooks there, in whatever state?"""
 
-    def problem(self) -> str | None:
-        """Why the hooks will not run, if they will not."""
+    def problem(self, folder: Path) -> str | None:
+        """Why the hooks will not run in a project's folder, if they will not."""
 
 
 class Client(Protocol):
@@ -59,6 +59,7 @@ class Client(Protocol):
     first_step: str  # what the user has to do after `install`
     files_by_project: bool  # does one folder of transcripts hold one project's?
     keeps_offsets: bool  # does a place in the file that a hook is given stay the same place?
+    can_skip_shell: bool  # does it take a hook as a program and its arguments?
 
     def folder(self) -> Path:
         """Where it keeps its settings and transcripts."""

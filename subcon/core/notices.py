@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.files import files_in, private_opener, write_atomic
+from subcon.files import files_in, private_opener, remove, write_atomic
 from subcon.home import Home
 
 _POSTED, _TOLD = "notices", "told"
@@ -50,7 +50,7 @@ def set_worker_failure(home: Home, problem: str | None) -> None:
     if problem:
         _write(home.state / _WORKER_FAILURE, problem)
     else:
-        (home.state / _WORKER_FAILURE).unlink(missing_ok=True)
+        remove(home.state / _WORKER_FAILURE)
 
 
 def worker_failure(home: Home) -> str | None:
@@ -61,7 +61,7 @@ def adopt_format_1(home: Home) -> None:
     """It kept the destinations that the user had been told of in a folder of their own."""
     for marker in files_in(home.state / "places"):
         _create(home.state / _TOLD / marker.name)
-        marker.unlink()
+        remove(marker)
 
 
 def expiring_files(home: Home) -> list[Path]:

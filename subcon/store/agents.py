@@ -76,7 +76,7 @@ def record_delivery(store: Store, agent: int) -> None:
 def record_turn(store: Store, tokens: int) -> None:
     store.execute(
         "INSERT INTO usage VALUES (?, 1, ?)"
-        " ON CONFLICT DO UPDATE SET turns = turns + 1, tokens = tokens + excluded.tokens",
+        " ON CONFLICT (day) DO UPDATE SET turns = turns + 1, tokens = tokens + excluded.tokens",
         (_today(), tokens),
     )
 

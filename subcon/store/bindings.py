@@ -38,7 +38,8 @@ def bind(
 ) -> None:
     store.execute(
         "INSERT INTO bindings (session, agent, letta_home, opened) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET agent = ?2, letta_home = ?3, opened = ?4, resolved = 0",
+        " ON CONFLICT (session) DO UPDATE"
+        " SET agent = ?2, letta_home = ?3, opened = ?4, resolved = 0",
         (session, agent, letta_home, opened),
     )
 
@@ -60,7 +61,7 @@ def mark_awaited(store: Store, session: int, stopped: float) -> None:
 def mark_handed_over(store: Store, session: int) -> None:
     store.execute(
         "INSERT INTO bindings (session, handed_over) SELECT id, 1 FROM sessions WHERE id = ?"
-        " ON CONFLICT DO UPDATE SET handed_over = 1",
+        " ON CONFLICT (session) DO UPDATE SET handed_over = 1",
         (session,),
     )
 

@@ -54,12 +54,13 @@ def edit(store: Store, agent: int, project: str, block: Block) -> None:
 def undo(store: Store, agent: int, project: str, label: str) -> Block | None:
     """Take back a block's last edit. None if it has had none."""
     key = (agent, project, label)
-    taken = store.execute(
-        "DELETE FROM block_history WHERE id = (SELECT max(id) FROM block_history"
-        " WHERE agent = ? AND project = ? AND label = ?) RETURNING value",
+    last = store.execute(
+        "SELECT id, value FROM block_history WHERE agent = ? AND project = ? AND label = ?"
+        " ORDER BY id DESC",
         key,
-    ).fetchall()
-    if not taken:
+    ).fetchone()
+    if not last:
         return None
-    store.execute("REPLACE INTO blocks VALUES (?, ?, ?, ?)", (*key, taken[0][0]))
-    return Block(label, taken[0][0])
+    store.execute("DELETE FROM block_history WHERE id = ?", last[:1])
+    store.execute("REPLACE INTO blocks VALUES (?, ?, ?, ?)", (*key, last[1]))
+    return Block(label, last[1])

@@ -9,6 +9,7 @@ from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
 from subcon.files import touch, write_atomic
 from subcon.locks import locked
 from subcon.store.maintenance import flag, not_ready, require_ready
+from subcon.store.support import require_capable_sqlite
 
 Store = sqlite3.Connection
 
@@ -48,6 +49,7 @@ def existing_store(path: Path, *, patience: float = PATIENT) -> Iterator[Store |
 @contextmanager
 def upgraded_store(path: Path) -> Iterator[Store]:
     """The store in the present format, whatever chores it has left. For maintenance."""
+    require_capable_sqlite()
     if not path.exists():
         touch(path)  # SQLite gives its other files this one's permissions
     with _watched(path), closing(connect(path)) as store:
@@ -156,6 +158,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         code = _code(error)
+        if code == sqlite3.SQLITE_ERROR:
+            require_capable_sqlite()  # the store may have been made with another Python
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             raise StoreBusyError(f"Another process has locked {path}. Try again.") from error
         if code in (

@@ -40,7 +40,8 @@ def record(store: Store, agent: int, session: int | None, error: AgentError) -> 
     # The session may have been forgotten meanwhile.
     store.execute(
         "INSERT INTO failures SELECT ?1, ?2, 1, ?3, ?4, ?5, ?6"
-        " WHERE ?2 IS NULL OR ?2 IN (SELECT id FROM sessions) ON CONFLICT DO UPDATE"
+        " WHERE ?2 IS NULL OR ?2 IN (SELECT id FROM sessions)"
+        " ON CONFLICT (agent, coalesce(session, 0)) DO UPDATE"
         " SET (tries, time, retry_after, problem, lasting) = (tries + 1, ?3, ?4, ?5, ?6)",
         (agent, session, time.time(), error.retry_after, str(error), error.lasting),
     )

@@ -26,7 +26,8 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
     store.execute("DELETE FROM projects WHERE root = ?", (old,))
     store.execute(
         "INSERT INTO blocks SELECT agent, ?2, label, value FROM blocks WHERE project = ?1"
-        " ON CONFLICT DO UPDATE SET value = excluded.value || char(10) || value",
+        " ON CONFLICT (agent, project, label)"
+        " DO UPDATE SET value = excluded.value || char(10) || value",
         (old, new),
     )
     store.execute("DELETE FROM blocks WHERE project = ?", (old,))

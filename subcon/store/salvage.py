@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from subcon.files import dated_name, touch, write_atomic
+from subcon.files import dated_name, remove, rename, touch, write_atomic
 from subcon.store.database import (
     FILE_ENDINGS,
     FORMAT,
@@ -64,7 +64,7 @@ def set_aside_if_damaged(path: Path) -> None:
             aside = _damaged_copy(path) or dated_name(path, "damaged")
             write_atomic(flag(path, "refill"), aside.name.encode())
             _rename(path, aside)
-    damage.unlink(missing_ok=True)
+    remove(damage)
 
 
 def salvage_if_set_aside(path: Path) -> Salvaged | None:
@@ -184,9 +184,9 @@ def _drop_orphans(new: Store) -> None:
 def _rename(old: Path, new: Path) -> None:
     for ending in reversed(FILE_ENDINGS):
         with suppress(FileNotFoundError):
-            Path(f"{old}{ending}").rename(f"{new}{ending}")
+            rename(Path(f"{old}{ending}"), Path(f"{new}{ending}"))
 
 
 def _remove(path: Path) -> None:
     for ending in (*FILE_ENDINGS, "-journal"):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+        remove(Path(f"{path}{ending}"))

@@ -103,15 +103,15 @@ def ensure(store: Store, name: str, client: str, root: str, folder: str) -> Sess
     if session := named(store, name):
         return session
     added = store.execute(
-        "INSERT INTO sessions (name, client, project, folder) VALUES (?, ?, ?, ?) RETURNING id",
+        "INSERT INTO sessions (name, client, project, folder) VALUES (?, ?, ?, ?)",
         (name, client, ensure_project(store, root), folder),
     )
-    return get(store, added.fetchall()[0][0])
+    return get(store, added.lastrowid or 0)
 
 
 def ensure_project(store: Store, root: str) -> int:
-    query = "INSERT INTO projects (root) VALUES (?) RETURNING id"
-    return project_id(store, root) or int(store.execute(query, (root,)).fetchall()[0][0])
+    query = "INSERT INTO projects (root) VALUES (?)"
+    return project_id(store, root) or store.execute(query, (root,)).lastrowid or 0
 
 
 def progress(store: Store, name: str) -> Progress | None:

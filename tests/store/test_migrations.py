@@ -5,6 +5,7 @@
 
 import json
 import resource
+import shlex
 import shutil
 import sqlite3
 import sys
@@ -131,7 +132,9 @@ def test_neither_an_import_nor_a_lost_store_revives_what_was_off_or_forgotten(us
 
 def test_the_hooks_that_were_installed_leave_the_upgrade_to_the_worker(user, peer, agent):
     hooks = json.loads((user.claude / "settings.json").read_text())["hooks"]
-    user.hook_command = lambda event, client: hooks[event][0]["hooks"][0]["command"]
+    user.hook_arguments = lambda event, client: shlex.split(hooks[event][0]["hooks"][0]["command"])[
+        :-2
+    ]
     user.forks = None
     session = old_session(user, "kept")
     session.env["SUBCON_BACKGROUND"] = "off"

@@ -24,7 +24,6 @@ import psutil
 
 import subcon
 
-KILL_VARIABLE = "TEST_KILL_AT"
 UNPRIVILEGED_VARIABLE = "TEST_UNPRIVILEGED"
 # Their libraries would make every fork larger, and so slower.
 _SELDOM_NEEDED = (
@@ -36,6 +35,8 @@ _STREAMS = ("stdin", "stdout", "stderr")
 
 
 class ForkServer:
+    KILL_VARIABLE = "TEST_KILL_AT"
+
     def __init__(self):
         self._scratch = tempfile.TemporaryDirectory(prefix="subcon-")  # a socket's path is short
         self._folder = Path(self._scratch.name)
@@ -98,8 +99,8 @@ class _Handler(socketserver.StreamRequestHandler):
             os.dup2(os.open(Path(streams, name), os.O_RDWR | os.O_CREAT), number)
         if UNPRIVILEGED_VARIABLE in env and os.geteuid() == 0:
             _drop_capabilities()
-        if KILL_VARIABLE in env:
-            _arm(*env[KILL_VARIABLE].split())
+        if ForkServer.KILL_VARIABLE in env:
+            _arm(*env[ForkServer.KILL_VARIABLE].split())
         if "--hook" in arguments:
             os.execv = self._become_worker
         _run(arguments)

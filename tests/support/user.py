@@ -15,14 +15,14 @@ from pathlib import Path
 
 import psutil
 
-from subcon.clients.hooks_file import hook_command
+from subcon.clients.hook_commands import handler, hook_arguments
 from subcon.clients.registry import CLIENTS
 from subcon.home import Home
-from tests.support.forkserver import KILL_VARIABLE
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 # Anything but loopback would have to go through a proxy that is not there.
 LOOPBACK_ONLY = {"ALL_PROXY": "http://127.0.0.1:9", "NO_PROXY": "127.0.0.1,localhost"}
+_FOR_WINDOWS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")
 
 
 def wait_until(condition, seconds=60):
@@ -49,7 +49,9 @@ class User:
         self.claude = self.folder / ".claude"
         self.project = self.new_project("shop")
         self.env = LOOPBACK_ONLY | {
+            **{name: os.environ[name] for name in _FOR_WINDOWS if name in os.environ},
             "HOME": str(self.folder),
+            "USERPROFILE": str(self.folder),
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "LANG": "C.UTF-8",
             "SUBCON_HOME": str(self.state),
@@ -110,14 +112,17 @@ class User:
             text = file.read_text("utf-8").replace("/home/dev", str(self.folder))
             self.session(file.stem).transcript.write_text(text, "utf-8")
 
+    def hook_arguments(self, event, client):
+        return hook_arguments(CLIENTS[client], Home(self.state, self.state), event)
+
     def hook_command(self, event, client="claude-code"):
-        return hook_command(CLIENTS[client], Home(self.state, self.state), event)
+        return handler(CLIENTS[client], Home(self.state, self.state), event)["command"]
 
     def workers(self):
         """Every process that this user's hooks have started, known by the throwaway folder."""
         started = []
         for pid in set(psutil.pids()) - self._earlier_pids:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 started += [process] * (str(self.state) in process.cmdline())
         return started + (self.forks.workers(self.state) if self.forks else [])
@@ -145,7 +150,7 @@ class User:
 
     def killed_at(self, module, function, calls=1):
         """Variables under which a forked command is killed as it makes a certain call."""
-        return {KILL_VARIABLE: f"{module} {function} {calls}"}
+        return {self.forks.KILL_VARIABLE: f"{module} {function} {calls}"}
 
     def zero_page(self, number):
         self.sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -216,17 +221,14 @@ class Session:
         return json.dumps(common | {"cwd": str(self.project), "hook_event_name": event} | fields)
 
     def hook(self, event, wait=True, stdin=None, **fields):
-        command = self.user.hook_command(event, self.client)
-        command = command.partition(" || ")[0]  # so that we see its status
+        command = self.user.hook_arguments(event, self.client)
         stdin = self.payload(event, **fields) if stdin is None else stdin
         env = self.user.env | {"CLAUDE_PROJECT_DIR": str(self.project)} | self.env
         if self.user.forks:
-            arguments = shlex.split(command)[6:]
-            done = self.user.forks.run(arguments, env=env, cwd=self.user.folder, stdin=stdin)
+            done = self.user.forks.run(command[6:], env=env, cwd=self.user.folder, stdin=stdin)
         else:
             done = subprocess.run(
                 command,
-                shell=True,
                 input=stdin,
                 env=env,
                 capture_output=True,

@@ -28,6 +28,7 @@ class ClaudeCode:
     first_step = "Start a new Claude Code session to begin."
     files_by_project = True
     keeps_offsets = True
+    can_skip_shell = True
 
     def folder(self) -> Path:
         return claude_config_dir()
@@ -112,11 +113,17 @@ class ClaudeCode:
 
 
 def _variables_in(file: Path) -> dict[str, str]:
+    match settings_in(file):
+        case {"env": dict(variables)}:
+            return {name: _as_text(value) for name, value in variables.items()}
+    return {}
+
+
+def settings_in(file: Path) -> dict[str, object]:
     """Claude Code reads past bytes that are not UTF-8, and ignores a file that is not JSON."""
     with suppress(OSError, ValueError, RecursionError):
-        match json.loads(file.read_bytes().decode(errors="replace").removeprefix("\ufeff")):
-            case {"env": dict(variables)}:
-                return {name: _as_text(value) for name, value in variables.items()}
+        settings = json.loads(file.read_bytes().decode(errors="replace").removeprefix("\ufeff"))
+        return settings if isinstance(settings, dict) else {}
     return {}
 
 

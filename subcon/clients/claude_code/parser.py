@@ -27,7 +27,7 @@ from subcon.transcript.reader import Facts, seconds
 from subcon.values import ABOUT, COMMAND_OUTPUT, OPENS_TURN, Message, Said
 
 _UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
-_OFF, _LAUNCHER = OFF_NOTICE.encode(), b"subcon/__main__.py"
+_OFF, _LAUNCHER, _MODULE = OFF_NOTICE.encode(), b"subcon/__main__.py", b" -m subcon "
 
 
 class _State(Struct):
@@ -186,9 +186,16 @@ class TranscriptParser:
             self._state.is_off = True
             if bytes(attachment.hook_event) == b'"UserPromptSubmit"':  # it follows its prompt
                 yield Message(self._state.last_prompt, position, 0, "paused", "")
-        is_ours = attachment.type == "hook_success" and _LAUNCHER in bytes(attachment.command)
-        if is_ours and bytes(attachment.stdout) == b'""' != bytes(attachment.stderr):
+        if _failed_to_start(attachment):
             self._facts.unwatched = seconds(record.timestamp) or 1
+
+
+def _failed_to_start(hook: Attachment) -> bool:
+    """Is it the record of a hook of ours that had no shell to say whether the turn was off?"""
+    if hook.type == "hook_non_blocking_error":
+        return _MODULE in bytes(hook.command)
+    is_ours = hook.type == "hook_success" and _LAUNCHER in bytes(hook.command)
+    return is_ours and bytes(hook.stdout) == b'""' != bytes(hook.stderr)
 
 
 def _is_shown(is_meta: bool | None, origin: Origin | None) -> bool:

@@ -1,12 +1,14 @@
 """subcon's hooks and rules in Claude Code's settings.json."""
 
 import re
+import sys
 from functools import partial
+from pathlib import Path
 
 from subcon.clients.base import Change, Client
+from subcon.clients.claude_code.hook_switches import why_no_hook_runs
 from subcon.clients.hooks_file import HooksFile, Settings
 from subcon.errors import SubconError
-from subcon.files import read_json_object
 from subcon.home import Home
 from subcon.invocation import spellings
 
@@ -20,7 +22,8 @@ _EVENTS = (
     "SessionEnd",
 )
 _TIMEOUT_SECONDS = 10
-_OUR_RULE = re.compile(r"Bash\((.*[/ ])?subcon(\.exe)?'? recall:\*\)")
+_SHELLS = ("Bash", "PowerShell") if sys.platform == "win32" else ("Bash",)
+_OUR_RULE = re.compile(r"(Bash|PowerShell)\((.*[/ ])?subcon(\.exe)?'? recall:\*\)")
 
 
 class SettingsFile:
@@ -29,7 +32,7 @@ class SettingsFile:
         self._hooks = HooksFile(client, self._path, dict.fromkeys(_EVENTS, _TIMEOUT_SECONDS))
 
     def install(self, home: Home, *, allow_recall: bool) -> Change:
-        rules = [f"Bash({program} recall:*)" for program in spellings()] * allow_recall
+        rules = [f"{shell}({p} recall:*)" for shell in _SHELLS for p in spellings() if allow_recall]
         change = self._hooks.rewrite(home, hooked=True, also=partial(self._set_rules, rules))
         return change._replace(rules_file=change.settings_file if rules else None)
 
@@ -39,12 +42,8 @@ class SettingsFile:
     def is_installed(self) -> bool:
         return any(self._hooks.entries())
 
-    def problem(self) -> str | None:
-        if problem := self._hooks.problem():
-            return problem
-        if read_json_object(self._path).get("disableAllHooks"):
-            return f"disableAllHooks is set in {self._path}, so no hook runs. Remove it."
-        return None
+    def problem(self, folder: Path) -> str | None:
+        return self._hooks.problem() or why_no_hook_runs(folder)
 
     def _set_rules(self, rules: list[str], settings: Settings) -> None:
         permissions = settings.get("permissions") or {}

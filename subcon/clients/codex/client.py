@@ -29,6 +29,7 @@ class Codex:
     )
     files_by_project = False
     keeps_offsets = False
+    can_skip_shell = False
 
     def folder(self) -> Path:
         return rollouts.codex_home()

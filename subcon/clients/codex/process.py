@@ -14,11 +14,11 @@ class Process(NamedTuple):
 
 
 def codex_process() -> Process:
-    pid = os.getppid()
     with suppress(OSError, ValueError, IndexError):  # only Linux shows other processes like this
+        pid = os.getpid()
         for _ in range(_MOST_SHELLS + 1):
+            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
             program, *arguments = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
             if os.path.basename(program).startswith(b"codex"):
                 return Process(pid, b"app-server" in arguments)
-            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
     return Process()

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from subcon.clients.base import Change, Client
 from subcon.clients.hooks_file import Entry, HooksFile
-from subcon.files import write_atomic
+from subcon.files import remove, write_atomic
 from subcon.home import Home
 from subcon.invocation import spellings
 
@@ -53,7 +53,7 @@ class SetupFiles:
     def install(self, home: Home, *, allow_recall: bool) -> Change:
         change = self._hooks.rewrite(home, hooked=True)
         if not allow_recall:
-            self._rules.unlink(missing_ok=True)
+            remove(self._rules)
             return change
         patterns = (
             json.dumps([*shlex.split(p), "recall"], ensure_ascii=False) for p in spellings()
@@ -64,13 +64,13 @@ class SetupFiles:
 
     def uninstall(self, home: Home) -> Change:
         change = self._hooks.rewrite(home, hooked=False)
-        self._rules.unlink(missing_ok=True)
+        remove(self._rules)
         return change
 
     def is_installed(self) -> bool:
         return any(self._hooks.entries())
 
-    def problem(self) -> str | None:
+    def problem(self, folder: Path) -> str | None:
         if problem := self._hooks.problem():
             return problem
         try:

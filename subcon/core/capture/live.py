@@ -19,6 +19,7 @@ from subcon.core.sessions.active import activate, active_states, retire
 from subcon.core.sessions.paused_ranges import PausedRange
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
+from subcon.files import remove
 from subcon.store import agents, bindings, projects, sessions
 from subcon.store.bindings import Binding
 from subcon.store.database import transaction
@@ -79,7 +80,7 @@ def _capture_missed(workspace: Workspace, captured: Captured) -> None:
         unseen = [Source(t) for t in found if not read_state(workspace.home, t.session)]
         capture(workspace, unseen, captured)
         for file in missed.values() if not workspace.is_dry_run else ():
-            file.unlink(missing_ok=True)
+            remove(file)
 
 
 def _capture_active(

@@ -18,7 +18,7 @@ from subcon.core.sessions import paused_ranges
 from subcon.core.sessions.state_file import all_states, remove_state
 from subcon.core.whereabouts import drop_traces
 from subcon.core.workspace import Workspace
-from subcon.files import touch, write_atomic
+from subcon.files import remove, touch, write_atomic
 from subcon.home import Home
 from subcon.locks import locked
 from subcon.log import drop_lines
@@ -69,7 +69,7 @@ def finish_erasures(workspace: Workspace) -> None:
         for erasure in erasures:
             _erase(workspace, erasure)
         touch(flag(workspace.home.journal, "scrub"))
-        flag(workspace.home.journal, "erase").unlink()
+        remove(flag(workspace.home.journal, "erase"))
 
 
 def _recorded(home: Home) -> list[Erasure]:

@@ -1,11 +1,13 @@
 """Whether each client's hooks are in place, and whether they work."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from subcon.clients.base import Client
 from subcon.clients.glance import TITLES
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.capture.coverage import moment_of
+from subcon.core.git import checkout_of
 from subcon.core.sessions.first_contact import has_fired
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -19,10 +21,10 @@ class HookHealth:
     problem: str | None
 
 
-def examine_hooks(home: Home) -> list[HookHealth]:
+def examine_hooks(home: Home, folder: Path) -> list[HookHealth]:
     """Of the clients on this machine. Having no hooks is a problem only if none has any."""
     present = (c for c in CLIENTS.values() if c is DEFAULT_CLIENT or c.folder().is_dir())
-    found = [_examine(home, client) for client in present]
+    found = [_examine(home, client, folder) for client in present]
     wanted = [health for health in found if health.installed] or found[:1]
     for health in found:
         if health not in wanted:
@@ -33,10 +35,12 @@ def examine_hooks(home: Home) -> list[HookHealth]:
     return found
 
 
-def _examine(home: Home, client: Client) -> HookHealth:
+def _examine(home: Home, client: Client, folder: Path) -> HookHealth:
     fired, installer = has_fired(home, client.name), client.installer()
     try:
-        return HookHealth(client.name, installer.is_installed(), fired, installer.problem())
+        # A command may be run in a subfolder of where the client is started.
+        problem = installer.problem(checkout_of(folder)) or installer.problem(folder)
+        return HookHealth(client.name, installer.is_installed(), fired, problem)
     except SubconError as error:  # its settings are damaged, so our hooks may be in there
         was_installed = bool(moment_of(home, client, "installed"))
         return HookHealth(client.name, was_installed, fired, str(error))

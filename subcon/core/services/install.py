@@ -1,6 +1,7 @@
 """Adding subcon to a client."""
 
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from subcon.agent_ref import AgentRef
@@ -9,6 +10,7 @@ from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture import coverage
 from subcon.core.projects import Project
+from subcon.core.services.machine import machine_problems
 from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import compile_rules
@@ -34,4 +36,10 @@ def install(
         for other in CLIENTS.values()
         if other.folder().is_dir() and not coverage.moment_of(home, other, "installed")
     ]
-    return Installed(change, choice.agent, setup_problems(home, settings, choice, project), others)
+    problems = [*setup_problems(home, settings, choice, project), *machine_problems(home)]
+    if (problem := client.installer().problem(Path(project.folder))) not in (
+        None,
+        client.first_step,
+    ):
+        problems.append(str(problem))
+    return Installed(change, choice.agent, problems, others)

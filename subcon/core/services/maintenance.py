@@ -18,7 +18,7 @@ from subcon.core.sessions.active import activate_all
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.errors import StoreNotReadyError
-from subcon.files import touch
+from subcon.files import remove, rename, touch
 from subcon.home import Home
 from subcon.locks import locked
 from subcon.settings import Settings
@@ -57,12 +57,12 @@ def scrub_if_due(home: Home, *, wait: bool) -> None:
     due, begun = flag(home.journal, "scrub"), flag(home.journal, "scrubbing")
     with locked(home.lock_file("scrub"), wait=wait) as is_ours:
         if is_ours and due.exists():
-            due.replace(begun)  # so that an erasure which comes meanwhile gets another
+            rename(due, begun)  # so that an erasure which comes meanwhile gets another
         if is_ours and begun.exists():
             with existing_store(home.journal) as store:
                 if store:
                     erase.scrub(store)
-            begun.unlink()
+            remove(begun)
 
 
 def _do_chores(home: Home, settings: Settings, on_progress: OnProgress) -> list[str]:
@@ -80,13 +80,13 @@ def _do_chores(home: Home, settings: Settings, on_progress: OnProgress) -> list[
                 _refile(workspace)
                 touch(flag(path, "scrub"))  # of subcon's own output, and of secrets found only now
             reread(workspace, on_progress)
-            flag(path, "reread").unlink()
+            remove(flag(path, "reread"))
         if not flag(path, "refill").exists():
             return []
         refilled = refill(workspace) if not salvaged or salvaged.lost_sessions else 0
         log.warning("%s", news := _account_of(salvaged, refilled))
         notices.post(home, news)
-        flag(path, "refill").unlink()
+        remove(flag(path, "refill"))
         return [news]
 
 

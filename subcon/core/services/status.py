@@ -11,9 +11,11 @@ from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
+from subcon.core.git import checkout_of
 from subcon.core.projects import Project
 from subcon.core.services.embedding import share_embedded
 from subcon.core.services.hook_health import HookHealth, examine_hooks
+from subcon.core.services.machine import machine_problems
 from subcon.core.trust import trust_problem
 from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
@@ -57,8 +59,9 @@ class Health:
 def examine(home: Home, project: Project) -> Health:
     health = Health(project.root, str(home.journal), size_on_disk(home.journal))
     settings, stored = Settings({}, {}), dict[str, str]()
-    health.clients = examine_hooks(home)
+    health.clients = examine_hooks(home, Path(project.folder))
     health.problems += [hooks.problem for hooks in health.clients if hooks.problem]
+    health.problems += machine_problems(home)
     working = [CLIENTS[h.client] for h in health.clients if h.installed and not h.problem]
     health.hooks = bool(working)
     with _reporting(health):
@@ -110,7 +113,7 @@ def _reporting(health: Health) -> Iterator[None]:
 def _examine_settings(health: Health, home: Home, settings: Settings, project: Project) -> None:
     choice = choose_agent(home, settings, project)
     health.meaning = settings.meaning
-    health.mode, health.daily_cap = settings.mode, settings.daily_cap
+    health.mode, health.daily_cap = _mode_in_hooks(settings, project), settings.daily_cap
     health.excluded = project.is_excluded(settings.exclude)
     health.agent, health.reason = choice.agent, choice.reason
     if destination := choice.destination(settings):
@@ -120,6 +123,15 @@ def _examine_settings(health: Health, home: Home, settings: Settings, project: P
         health.problems.append(problem)
     if choice.agent and choice.agent.can.borrow_login and (problem := claude_problem(settings)):
         health.problems.append(problem)
+
+
+def _mode_in_hooks(settings: Settings, project: Project) -> str:
+    """The client's own settings may turn subcon off, which this shell would not show."""
+    variables = DEFAULT_CLIENT.users_variables()
+    for folder in (checkout_of(Path(project.folder)), Path(project.folder)):
+        for _, _, given in DEFAULT_CLIENT.project_variables(folder):
+            variables |= given
+    return "off" if variables.get("LETTA_MODE", "").strip().lower() == "off" else settings.mode
 
 
 def _examine_store(health: Health, workspace: Workspace) -> None:

@@ -11,7 +11,7 @@ from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.sessions.state_file import all_states, remove_state
 from subcon.core.whisper.post import KEPT_SECONDS, WAITING
 from subcon.core.workspace import Workspace
-from subcon.files import files_in, touch
+from subcon.files import files_in, remove, touch
 from subcon.redaction.kingfisher import compile_rules
 from subcon.store import inbox, injections
 from subcon.store.database import transaction
@@ -47,4 +47,4 @@ def _expire(workspace: Workspace, cutoff: float) -> None:
     for file in (*notices.expiring_files(home), *trust.expiring_files(home), *waiting):
         with suppress(FileNotFoundError):
             if file.stat().st_mtime < cutoff:
-                file.unlink()
+                remove(file)

@@ -5,7 +5,7 @@ nothing more can come without another hook.
 """
 
 from subcon.core.sessions.state_file import SessionState, all_states, read_state
-from subcon.files import touch
+from subcon.files import remove, touch
 from subcon.home import Home
 
 _FOLDER = "active"
@@ -28,7 +28,7 @@ def active_states(home: Home) -> list[SessionState]:
 
 def retire(home: Home, session: str, seen: SessionState | None) -> None:
     """Unless a hook has run since its state was `seen`."""
-    home.session_file(_FOLDER, session).unlink(missing_ok=True)
+    remove(home.session_file(_FOLDER, session))
     if read_state(home, session) != seen:
         activate(home, session)
 

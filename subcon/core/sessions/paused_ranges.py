@@ -11,7 +11,7 @@ from typing import NamedTuple
 from subcon.clients.base import Client, HookEvent
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.errors import SubconError
-from subcon.files import write_atomic
+from subcon.files import read_bytes, write_atomic
 from subcon.home import Home
 from subcon.transcript.anchor import Anchor, anchor_at, anchor_at_end
 
@@ -95,7 +95,7 @@ def save_ranges(home: Home, ranges: list[PausedRange], transcript: Path | None) 
 def ranges_of(home: Home, session: str) -> list[PausedRange]:
     file = home.session_file(_FOLDER, session)
     try:
-        ranges = [PausedRange(*fields) for fields in json.loads(file.read_bytes())]
+        ranges = [PausedRange(*fields) for fields in json.loads(read_bytes(file))]
         return [r._replace(start=Anchor(*r.start), end=r.end and Anchor(*r.end)) for r in ranges]
     except (FileNotFoundError, NotADirectoryError):
         return []

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from subcon.agent_ref import AgentRef, Destination, from_format_1
 from subcon.clients.base import HookPoint
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
-from subcon.files import files_in, touch, write_atomic
+from subcon.files import files_in, read_bytes, remove, touch, write_atomic
 from subcon.home import Home
 from subcon.liveness import is_alive
 
@@ -63,7 +63,7 @@ def write_state(home: Home, state: SessionState) -> None:
 
 
 def remove_state(home: Home, session: str) -> None:
-    home.session_file(_FOLDER, session).unlink(missing_ok=True)
+    remove(home.session_file(_FOLDER, session))
 
 
 def mark_missed(home: Home, session: str) -> None:
@@ -79,7 +79,7 @@ def missed_sessions(home: Home) -> dict[str, Path]:
 
 def _load(path: Path) -> SessionState | None:
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(read_bytes(path))
         state = SessionState(**(_from_format_1(**fields) if "phase" in fields else fields))
     except (OSError, ValueError, TypeError):
         return None  # gone, or emptied by a power cut; the session's next hook writes another

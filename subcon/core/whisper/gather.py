@@ -9,7 +9,7 @@ from subcon.core.whisper.compose import Draft, framed
 from subcon.core.whisper.post import WAITING
 from subcon.core.whisper.problems import about_delivery
 from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
-from subcon.files import touch
+from subcon.files import remove, touch
 from subcon.store import agents
 from subcon.store.database import existing_store
 
@@ -38,7 +38,7 @@ def gather(call: HookCall) -> Gathered:
     # The flag goes first: if the worker posts after our look, it puts the flag back.
     flag = home.session_file(WAITING, event.session)
     is_more = flag.exists()
-    flag.unlink(missing_ok=True)
+    remove(flag)
     try:
         with existing_store(home.journal, patience=_PATIENCE) as store:
             if store:

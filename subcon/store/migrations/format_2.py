@@ -48,22 +48,57 @@ CREATE TABLE pause_progress (
     cursor BLOB NOT NULL
 );
 
-ALTER TABLE sessions RENAME COLUMN tainted TO has_hidden;
-ALTER TABLE sessions ADD COLUMN client TEXT NOT NULL DEFAULT 'claude-code';
-ALTER TABLE sessions ADD COLUMN branch TEXT NOT NULL DEFAULT '';
-ALTER TABLE sessions ADD COLUMN attended INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE sessions ADD COLUMN title_rank INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE sessions ADD COLUMN reread TEXT;
-UPDATE sessions SET title = '', attended = 1, reread = 'format 1';
+CREATE TABLE new_sessions (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,              -- the client's session id
+    project INTEGER NOT NULL REFERENCES projects,
+    folder TEXT NOT NULL,                   -- where the client was started
+    title TEXT NOT NULL DEFAULT '',
+    started REAL NOT NULL DEFAULT 0,
+    updated REAL NOT NULL DEFAULT 0,
+    parent INTEGER REFERENCES sessions ON DELETE SET NULL,  -- holds entries that this one repeats
+    has_hidden INTEGER NOT NULL DEFAULT 0,  -- turns that were off, forgotten or private
+    messages INTEGER NOT NULL DEFAULT 0,
+    client TEXT NOT NULL DEFAULT 'claude-code',
+    branch TEXT NOT NULL DEFAULT '',
+    attended INTEGER NOT NULL DEFAULT 0,
+    title_rank INTEGER NOT NULL DEFAULT 0,
+    reread TEXT                             -- why its transcript has to be read again
+);
+INSERT INTO new_sessions
+    (id, name, project, folder, started, updated, parent, has_hidden, messages, attended, reread)
+SELECT id, name, project, folder, started, updated, parent, tainted, messages, 1, 'format 1'
+FROM sessions;
+DROP TABLE sessions;
+ALTER TABLE new_sessions RENAME TO sessions;
+CREATE INDEX sessions_by_time ON sessions (project, updated);
+CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent NOT NULL;
 
 ALTER TABLE transcripts ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
 
--- Files and commits are one to a line.
-ALTER TABLE messages ADD COLUMN call TEXT NOT NULL DEFAULT '';
-ALTER TABLE messages ADD COLUMN files TEXT NOT NULL DEFAULT '';
-ALTER TABLE messages ADD COLUMN commits TEXT NOT NULL DEFAULT '';
-ALTER TABLE messages ADD COLUMN branch TEXT NOT NULL DEFAULT '';
-ALTER TABLE messages ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE new_messages (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    number INTEGER NOT NULL,                -- its place in the session
+    entry TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    time REAL NOT NULL,
+    kind TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    sent INTEGER NOT NULL DEFAULT 0,
+    undone INTEGER NOT NULL DEFAULT 0,
+    call TEXT NOT NULL DEFAULT '',
+    files TEXT NOT NULL DEFAULT '',         -- one to a line
+    commits TEXT NOT NULL DEFAULT '',       -- the same
+    branch TEXT NOT NULL DEFAULT '',
+    text TEXT NOT NULL,                     -- last, so that the others are read without it
+    UNIQUE (session, number)
+);
+INSERT INTO new_messages (id, session, number, entry, position, time, kind, tool, sent, text)
+SELECT id, session, number, entry, position, time, kind, tool, sent, text FROM messages;
+DROP TABLE messages;
+ALTER TABLE new_messages RENAME TO messages;
+CREATE INDEX messages_by_entry ON messages (entry);
 CREATE INDEX edits ON messages (session, number, files, call, undone, kind) WHERE kind = 'edit';
 CREATE INDEX turns ON messages (session, kind) WHERE kind IN ('prompt', 'command');
 
@@ -93,12 +128,6 @@ CREATE TABLE injections (
 _INDEX = """
 INSERT INTO said (said) VALUES ('delete-all');
 INSERT INTO done (done) VALUES ('delete-all');
-DROP INDEX messages_by_passage;
-DROP INDEX sessions_for_ranking;
-ALTER TABLE messages DROP COLUMN passage;
-ALTER TABLE sessions DROP COLUMN passages;
-ALTER TABLE sessions DROP COLUMN characters;
-ALTER TABLE sessions DROP COLUMN compacted;
 
 CREATE TABLE indexed_sessions (
     session INTEGER PRIMARY KEY,

@@ -1,0 +1,151 @@
+"""What a turn costs in the background: how many workers, and what each of them opens."""
+
+import os
+import time
+
+import pytest
+from filelock import FileLock
+
+from tests.support.user import wait_until
+
+
+def hold(user, lock):
+    return FileLock(user.state / "locks" / lock)
+
+
+def active(user):
+    return {bytes.fromhex(file.name).decode() for file in (user.state / "active").iterdir()}
+
+
+def entries_buried(user):
+    file = user.state / "marks.jsonl"
+    return file.exists() and file.stat().st_size > 0
+
+
+def test_a_prompt_starts_no_worker_unless_the_last_turn_broke_off(user):
+    session = user.session()
+    session.turn("one")
+    with hold(user, "capture"):
+        session.prompt("two", wait=False)
+        time.sleep(0.3)
+        assert user.workers() == []
+    session.write("user", "two")
+    session.prompt("three")
+    assert user.prompts() == ["one", "two"]
+
+
+def test_one_worker_waits_for_all_and_captures_for_all(user):
+    user.session().turn("first")
+    sessions = [user.session(project=user.new_project(f"p{n % 3}")) for n in range(9)]
+    with hold(user, "capture"):
+        for number, session in enumerate(sessions):
+            session.turn(f"turn {number}", wait=False)
+        time.sleep(0.3)
+        wait_until(lambda: len(user.workers()) == 1)
+    user.settle()
+    assert user.prompts() == ["first", *(f"turn {number}" for number in range(9))]
+
+
+def test_a_worker_leaves_nothing_to_one_that_cannot_reach_its_agent(user, fake, peer):
+    user.session(LETTA_BASE_URL="").turn("first")
+    agents = [fake.add_agent() for _ in range(2)]
+    with hold(user, "capture"):
+        for number in range(6):
+            project, agent = user.new_project(f"p{number}"), agents[number % 2]
+            user.session(project=project, LETTA_AGENT_ID=agent).turn(f"turn {number}", wait=False)
+        time.sleep(0.3)
+        wait_until(lambda: len(user.workers()) == 2)
+    user.settle()
+    assert [sorted(peer.prompts(agent)) for agent in agents] == [
+        ["turn 0", "turn 2", "turn 4"],
+        ["turn 1", "turn 3", "turn 5"],
+    ]
+
+
+def test_only_sessions_that_may_still_be_written_to_stay_active(user):
+    ended, stopped, running = (user.session() for _ in range(3))
+    open_one = user.session(CLAUDE_PID=str(os.getpid()))
+    for session in (ended, stopped, running, open_one):
+        session.turn("one")
+    ended.end()
+    running.prompt("two")
+    user.session().turn("elsewhere")
+    assert active(user) == {running.name, open_one.name}
+
+
+@pytest.mark.parametrize("finder", ["sync", "the daily round"])
+def test_what_is_written_after_a_sessions_last_hook_is_found_later(user, finder):
+    session = user.session()
+    session.turn("one")
+    session.end()
+    session.write("user", "zebra")
+    if finder == "sync":
+        user.run("sync")
+    else:
+        (user.state / "tidied").unlink()
+        user.session().start()
+        user.session().start()
+    assert user.found("zebra") == [session.name]
+
+
+def test_an_excluded_projects_transcript_is_read_only_when_a_fork_may_repeat_it(user):
+    secret = user.session(project=user.new_project("secret"))
+    user.run("config", "set", "exclude", "secret")
+    secret.prompt("zebra")
+    secret.turn("zebra")
+    session = user.session()
+    session.start()
+    session.turn("one")
+    assert not entries_buried(user)
+
+    secret.project = user.project
+    fork = secret.fork()
+    fork.start("fork")
+    fork.turn("giraffe")
+    assert (user.found("giraffe"), b"zebra" in user.stored_bytes()) == ([fork.name], False)
+
+
+@pytest.mark.parametrize("how", ["excluded", "off"])
+def test_a_paused_fork_stays_out_after_its_parent_has_been_deleted(user, how):
+    paused = {"SUBCON_EXCLUDE": "shop"} if how == "excluded" else {"LETTA_MODE": "off"}
+    parent = user.session(**paused)
+    parent.prompt("zebra")
+    parent.turn("zebra")
+    fork = user.session(**paused)
+    fork.start("fork")
+    fork.transcript.write_text(parent.transcript.read_text().replace(parent.name, fork.name))
+    user.session(project=user.new_project("blog")).start()
+    parent.transcript.unlink()
+
+    fork.env.clear()
+    fork.start("resume")
+    fork.turn("giraffe")
+    assert (user.found("giraffe"), b"zebra" in user.stored_bytes()) == ([fork.name], False)
+
+
+def test_tombstones_hold_when_their_file_has_been_replaced_by_a_longer_one(user):
+    first, second = user.past_session("giraffe"), user.past_session("zebra", *"abcdef")
+    marks = user.state / "marks.jsonl"
+    user.run("forget", second.name, "--yes")
+    longer = marks.read_bytes()
+    marks.unlink()
+    user.run("forget", first.name, "--yes")
+    user.sql("DELETE FROM tombstones WHERE id = ?", second.name)
+    marks.write_bytes(longer)
+    user.run("sync", "--all")
+    assert (user.found("giraffe"), user.found("zebra")) == ([first.name], [])
+
+
+def test_capture_and_recall_go_on_while_the_store_is_scrubbed(user):
+    kept = user.past_session("Webhook retries must back off, or the gateway bans us.", "Agreed.")
+    doomed = user.past_session("zebra")
+    user.run("sync", "--all")
+    with hold(user, "scrub"):
+        forgetting = user.start("forget", doomed.name, "--yes")
+        wait_until((user.state / "journal.scrub").exists)
+        session = user.session()
+        session.turn("giraffe")
+        assert kept.name in session.prompt("Why must webhook retries back off?").context
+        assert (user.found("giraffe"), user.found("zebra")) == ([session.name], [])
+    forgetting.communicate()
+    assert (forgetting.returncode, b"zebra" in user.stored_bytes()) == (0, False)
