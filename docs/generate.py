@@ -47,15 +47,16 @@ def generated():
 
 
 def picture():
-    """The end of a real run of `subcon demo`."""
+    """The start of a real run of `subcon demo`."""
     # With subcon on PATH, the output names it and not the place where it is installed.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     demo = [sys.executable, "-m", "subcon", "demo"]
     output = subprocess.check_output(demo, env=os.environ | {"PATH": path}, text=True)
-    text = Text("$ subcon demo\n…\n\n" + output[output.index("\n> ") + 1 :].rstrip())
+    text = Text("$ subcon demo\n\n" + output[: output.index("Each session also")].rstrip())
     text.highlight_regex(r"</?\w[^<>]*>", "cyan")
-    text.highlight_regex(r"(?m)^[>$] .*", "bold")
-    console = Console(record=True, width=92, file=io.StringIO())
+    text.highlight_regex(r"(?m)^\S.*", "bold")
+    text.highlight_regex(r"subcon: .*", "green")
+    console = Console(record=True, width=100, file=io.StringIO())
     console.print(text)
     svg = console.export_svg(title="subcon", unique_id="subcon")
     return re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)  # they load from another site

@@ -5,11 +5,6 @@ import click
 
 from subcon.cli.highlighting import highlighted
 from subcon.cli.terminal import styled, wrapped
-from subcon.core.services.inspect import Selection, inspect
-from subcon.core.whereabouts import find_project
-from subcon.demo import sample_sessions as samples
-from subcon.demo.fake_client import FakeClient
-from subcon.transcript.listings import render
 
 
 @click.command("demo")
@@ -22,29 +17,11 @@ def command() -> None:
     Example:
       subcon demo
     """
+    from subcon.demo.scenes import scenes
+
     with tempfile.TemporaryDirectory(prefix="subcon-demo-") as folder:
-        client = FakeClient(Path(folder).resolve())
-        for session in samples.SESSIONS:
-            client.play(*session)
-
-        transcript = str(client.transcript(samples.WEBHOOKS))
-        with inspect(
-            client.home, find_project(client.home, client.project), transcript, Selection()
-        ) as one:
-            _scene(
-                "Three sessions are captured. Here is one, with its secret hidden:",
-                "".join(render("xml", one.session, one.project, one.chunks)),
-            )
-        briefing = client.hook(samples.TODAY, "SessionStart", source="startup")
-        _scene("A new session starts. Claude is told:", briefing)
-        for prompt in (samples.RELATED_PROMPT, samples.UNRELATED_PROMPT):
-            _scene(f"> {prompt}", client.hook(samples.TODAY, "UserPromptSubmit", prompt=prompt))
+        for heading, text in scenes(Path(folder).resolve()):
+            click.echo(styled(wrapped(heading), "bold"))
+            lines = (wrapped(line, "  ", "    ") for line in text.splitlines())
+            click.echo(highlighted("\n".join(lines), "xml") + "\n")
     click.echo("To do this for your own sessions: subcon install")
-
-
-def _scene(heading: str, text: str) -> None:
-    click.echo(styled(wrapped(heading), "bold"))
-    lines = (
-        wrapped(line, "  ", "    ") for line in text.splitlines() or ["(Nothing is injected.)"]
-    )
-    click.echo(highlighted("\n".join(lines), "xml") + "\n")

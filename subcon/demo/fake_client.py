@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.clients.hooks_file import hook_arguments
+from subcon.clients.hook_commands import hook_arguments
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core.capture.live import catch_up
 from subcon.core.workspace import open_workspace
@@ -27,6 +27,11 @@ class Exchange(NamedTuple):
     prompt: str
     reply: str
     tools: Sequence[ToolUse] = ()
+
+
+class Told(NamedTuple):
+    context: str  # for Claude
+    notice: str  # for the user
 
 
 class FakeClient:
@@ -52,8 +57,7 @@ class FakeClient:
     def transcript(self, session: str) -> Path:
         return self._transcripts / f"{session}.jsonl"
 
-    def hook(self, session: str, event: str, **fields: str) -> str:
-        """Run a hook command. Returns what it adds to Claude's context."""
+    def hook(self, session: str, event: str, **fields: str) -> Told:
         payload = {"session_id": session, "transcript_path": str(self.transcript(session))}
         output = subprocess.run(
             hook_arguments(DEFAULT_CLIENT, self.home, event),
@@ -62,9 +66,9 @@ class FakeClient:
             stdout=subprocess.PIPE,
             check=True,
         ).stdout
-        return str(
-            json.loads(output or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
-        )
+        fields = json.loads(output or "{}")
+        context = fields.get("hookSpecificOutput", {}).get("additionalContext", "")
+        return Told(context, fields.get("systemMessage", ""))
 
     def play(self, session: str, days_ago: int, exchanges: Sequence[Exchange]) -> None:
         common = {

@@ -7,6 +7,8 @@ WEBHOOKS = "8b6e0d17-2c93-4f58-b7a4-e19d3c60a5f2"
 EXPORT = "c47a2e90-51bd-4e36-8f0c-7a94b1d2e683"
 TODAY = "e5d83b46-09fa-47c1-a2d7-64c0f9b8173e"
 
+CORRECTION = "No: the ledger rounds tax per line, half-even. We must match it."
+
 # Each is a session id, how many days ago it ran, and what was said.
 SESSIONS = (
     (
@@ -19,7 +21,7 @@ SESSIONS = (
                 [ToolUse("Edit", {"file_path": "shop/tax.py"}, "Updated.")],
             ),
             Exchange(
-                "No: the ledger rounds tax per line, half-even. We must match it.",
+                CORRECTION,
                 "Tax is now rounded per line with ROUND_HALF_EVEN, in line_tax(). Totals match.",
                 [ToolUse("Edit", {"file_path": "shop/tax.py"}, "Updated.")],
             ),
