@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 
 from subcon.store.analysis import Analysis, Content, analyse
-from subcon.store.database import Store, transaction
+from subcon.store.database import Store
 from subcon.store.postings import LAST_NUMBER, PRIOR_BITS, Table, row_id
 
 _SHORTEST_REQUEST = 40  # less is a follow-up, which goes on with the request before it
@@ -99,15 +99,9 @@ def rebuild(store: Store) -> None:
 
 
 def purge(store: Store) -> None:
-    """Drop the words of removed rows, which FTS5 keeps until it merges them into its last level."""
+    """Drop the words of removed rows, which FTS5 keeps until it has merged its segments."""
     for table in ("said", "done"):
-        with transaction(store):
-            store.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-            # This record lists the levels, and an empty one as two zeros.
-            (levels,) = store.execute(f"SELECT block FROM {table}_data WHERE id = 10").fetchone()
-            if levels.endswith(b"\0\0") and levels[5]:  # that byte counts the segments
-                rebuild(store)
-                return
+        store.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 def _progress_of(store: Store, sessions: Iterable[int]) -> list[_Progress]:

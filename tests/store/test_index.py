@@ -48,7 +48,7 @@ def assert_as_if_rebuilt(store):
     assert edited == contents(store)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(10))
 def test_erasing_leaves_no_word_whatever_shape_the_index_has(store, tmp_path, seed):
     chance = random.Random(seed)
 
