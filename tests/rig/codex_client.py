@@ -52,11 +52,11 @@ class CodexClient(ScriptedApi):
         inputs = (request["body"]["input"] for request in self.logged("/v1/responses"))
         return [text for text in map(json.dumps, inputs) if cue in text][-1]
 
-    def run(self, *arguments, env=None):
+    def run(self, *arguments):
         done = subprocess.run(
             [self.program, *arguments],
             cwd=self.user.project,
-            env=self.user.env | (env or {}),
+            env=self.user.env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -66,10 +66,10 @@ class CodexClient(ScriptedApi):
         self.user.settle()
         return done.stdout
 
-    def headless(self, prompt, *arguments, env=None):
+    def headless(self, prompt, *arguments):
         """Run `codex exec`, wait for subcon to fall idle, and return the session id."""
         options = ("--json", "--skip-git-repo-check")
-        events = self.run("exec", *options, *arguments, prompt, env=env)
+        events = self.run("exec", *options, *arguments, prompt)
         return json.loads(events.splitlines()[0])["thread_id"]
 
     def approve_hooks(self):
@@ -80,8 +80,8 @@ class CodexClient(ScriptedApi):
             terminal.press_until("Enter", "Ask Codex")
 
     @contextmanager
-    def interactive(self, name, *arguments, **env):
-        with self._terminal(name, arguments, env) as terminal:
+    def interactive(self, name, **env):
+        with self._terminal(name, [], env) as terminal:
             terminal.expect(f"~/{self.user.project.name}")
             terminal.expect("Ask Codex")
             yield terminal

@@ -1,7 +1,7 @@
 """Scripted stand-in for the OpenAI Responses API. Loopback only, stdlib only.
 
-The script and the log are those of `mock_anthropic.py`, with fewer forms. A turn is a string or a
-list of items, each {"text"} or {"script"}: JavaScript, through which Codex's models call tools.
+The script and the log are those of `mock_anthropic.py`, except that a turn is a string or a list
+of items, each {"text"} or {"script"}: JavaScript, through which Codex's models call tools.
 """
 
 from contextlib import suppress

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A scripted OpenAI-compatible model on loopback, standard library only.
 
-    scripted_model.py PORT [REQUEST_LOG.jsonl]
+    scripted_model.py PORT REQUEST_LOG.jsonl
 
 The newest user message, not counting reminders, is the script. Without a marker the reply
 is "ok". With `@@[step, step, ...]` (JSON) in it, step N answers the Nth model
@@ -9,12 +9,10 @@ turn after that message; past the last step the reply is "done". Keys of a step:
 
     say: TEXT                     assistant text ("" gives an empty reply)
     call: [[NAME, ARGS], ...]     tool calls; several make a parallel call
-    think: TEXT                   reasoning_content
     sleep: SECONDS                wait before answering
-    status: 500, code:, message:  fail with an OpenAI-shaped error
+    status: 500, message: TEXT    fail with an OpenAI-shaped error
     cut: true                     drop the connection instead of finishing
     once: {KEYS}                  more keys, for only the first time that this step is asked for
-    finish: "length"              override finish_reason
 
 A request with no tools is taken for Letta's summariser and gets "summary".
 A prompt over LIMIT tokens (4 characters each) gets context_length_exceeded.
@@ -36,7 +34,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 MODELS = ["scripted", "scripted-b"]
 LIMIT = 128_000
 SEEN = set()
-LOG = sys.argv[2] if len(sys.argv) > 2 else None
 
 
 def text_of(message):
@@ -101,9 +98,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
         body = json.loads(raw)
-        if LOG:
-            with open(LOG, "a") as log:
-                log.write(json.dumps({"time": time.time(), "path": self.path, "body": body}) + "\n")
+        with open(sys.argv[2], "a") as log:
+            log.write(json.dumps({"time": time.time(), "path": self.path, "body": body}) + "\n")
         try:
             if self.path.endswith("/embeddings"):
                 self.embeddings(body)
@@ -141,9 +137,7 @@ class Handler(BaseHTTPRequestHandler):
         step = next_step(body)
         time.sleep(step.get("sleep", 0))
         if "status" in step:
-            return self.fail(
-                step["status"], step.get("code"), step.get("message", "scripted failure")
-            )
+            return self.fail(step["status"], None, step.get("message", "scripted failure"))
         calls = [
             {
                 "id": "call_" + uuid.uuid4().hex[:20],
@@ -153,7 +147,7 @@ class Handler(BaseHTTPRequestHandler):
             for n, a in step.get("call", [])
         ]
         text = step.get("say", None if calls else "ok")
-        finish = step.get("finish", "tool_calls" if calls else "stop")
+        finish = "tool_calls" if calls else "stop"
         usage = {"prompt_tokens": tokens, "completion_tokens": 5, "total_tokens": tokens + 5}
         head = {
             "id": "chatcmpl-" + uuid.uuid4().hex,
@@ -163,12 +157,7 @@ class Handler(BaseHTTPRequestHandler):
         if not body.get("stream"):
             if step.get("cut"):
                 return None
-            message = {
-                "role": "assistant",
-                "content": text,
-                "tool_calls": calls or None,
-                "reasoning_content": step.get("think"),
-            }
+            message = {"role": "assistant", "content": text, "tool_calls": calls or None}
             choice = {"index": 0, "message": message, "finish_reason": finish}
             return self.reply(
                 {**head, "object": "chat.completion", "choices": [choice], "usage": usage}
@@ -177,7 +166,6 @@ class Handler(BaseHTTPRequestHandler):
 
     def stream(self, step, head, text, calls, finish, usage):
         deltas = [{"role": "assistant"}]
-        deltas += [{"reasoning_content": step["think"]}] if "think" in step else []
         deltas += [{"content": piece} for piece in re.findall(r"\S+\s*|\s+", text or "")]
         deltas += [{"tool_calls": [{"index": i, **call}]} for i, call in enumerate(calls)]
         chunks = [{"choices": [{"index": 0, "delta": d, "finish_reason": None}]} for d in deltas]
