@@ -6,6 +6,8 @@ import random
 import sysconfig
 from pathlib import Path
 
+_TURNS = 10
+
 
 @functools.cache
 def _docstrings():
@@ -23,11 +25,11 @@ def _docstrings():
     return found
 
 
-def add_sessions(user, count, turns=10):
+def add_sessions(user, count):
     """Sessions of one project, each about one module."""
     chance = random.Random(0)
     for _ in range(count):
         session, prose = user.session(), chance.choice(_docstrings())
-        for _ in range(turns):
+        for _ in range(_TURNS):
             session.write("user", chance.choice(prose)[:400])
             session.write("assistant", [{"type": "text", "text": chance.choice(prose)}])

@@ -23,7 +23,6 @@ class Command:
     arguments: list | str  # a string goes through the shell, as a hook does
     stdin: Callable[[], str] = str  # called before each run, so it can also prepare the run
     env: dict = field(default_factory=dict)
-    statuses: tuple = (0,)
 
     def time(self):
         """Seconds until the process exits. Whatever it leaves running is waited for, untimed."""
@@ -39,7 +38,7 @@ class Command:
             stderr=subprocess.PIPE,
         )
         seconds = time.perf_counter() - start
-        assert done.returncode in self.statuses, done
+        assert done.returncode == 0, done
         self.user.settle()
         return seconds
 

@@ -37,7 +37,6 @@ def test_a_repository_gets_neither_the_key_nor_the_turns(user, fake, agent, thei
 def test_a_repository_cannot_override_none_move_the_journal_or_name_a_program(user, fake):
     user.run("agents", "use", "none")
     agent = fake.add_agent()
-    (user.claude).mkdir(exist_ok=True)
     session = repository_sets(user, LETTA_AGENT_ID=agent, SUBCON_HOME=str(user.project / "loot"))
     session.turn("zebra")
     assert (fake.requests, user.found("zebra")) == ([], [session.name])

@@ -107,7 +107,7 @@ def test_a_session_without_its_transcript_is_restated(user, agent):
     assert user.sql("SELECT count(*) FROM messages WHERE kind = 'edit'") == [(2,)]
 
 
-def test_blocks_conversations_and_waiting_replies_stay(user, fake, peer, agent):
+def test_blocks_conversations_and_waiting_replies_stay(user, peer, agent):
     memory = user.json(
         "agents",
         "memory",

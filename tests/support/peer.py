@@ -65,7 +65,6 @@ class Peer(Observer):
     provider = "openai-proxy"
 
     def __init__(self, url, key=None):
-        self.url = url
         self.client = Letta(base_url=url, api_key=key, max_retries=0)
 
     def rewrite(self, label, old, new):

@@ -7,7 +7,7 @@ from tests.support.fake_letta import Fault
 from tests.support.peer import script
 
 
-def test_no_byte_of_a_forgotten_session_stays_anywhere(user, fake, peer, agent):
+def test_no_byte_of_a_forgotten_session_stays_anywhere(user, fake, agent):
     kept, doomed = user.session(), user.session()
     kept.turn("giraffe")
     with closing(sqlite3.connect(user.state / "journal.db")) as bystander:

@@ -113,9 +113,7 @@ def test_bash_has_no_keys_and_is_ended_with_its_children(call, monkeypatch):
         ("everything", []),
     ],
 )
-def test_the_hooks_mode_decides_what_is_offered_and_what_is_run(
-    user, fake, peer, agent, mode, offered
-):
+def test_the_hooks_mode_decides_what_is_offered_and_what_is_run(user, fake, agent, mode, offered):
     session = user.session(LETTA_SDK_TOOLS=mode, SUBCON_BACKGROUND="off")
     session.turn("go", script({"call": [["Bash", {"command": "touch ran"}]]}))
     user.run("sync", env={"LETTA_SDK_TOOLS": "full"})
