@@ -87,6 +87,14 @@ def git(user):
 
 
 @pytest.fixture
+def repository(user, git):
+    """The user's project, as a repository with one commit."""
+    git("init")
+    git("commit", "--allow-empty", "-m", "first")
+    return user.project
+
+
+@pytest.fixture
 def fake(user):
     """The fake server, which the user's environment points at."""
     fake = FakeLetta()

@@ -32,7 +32,7 @@ def asked(real_app_server):
 
 
 def mapped(user, session):
-    return json.loads(user.conversation_map().read_text())[session.name]["conversationId"]
+    return user.read_map()[session.name]["conversationId"]
 
 
 def test_each_form_of_the_url_leads_there_and_the_token_is_checked(user, app_server, agent):
@@ -121,9 +121,8 @@ def test_a_text_that_the_server_rejects_leaves_the_block_usable(user, app_server
 def test_a_conversation_id_from_another_server_is_not_trusted(user, app_server, agent):
     strangers = app_server.new_conversation(app_server.new_agent())
     session = user.session()
-    user.conversation_map().parent.mkdir(parents=True)
     entry = {"conversationId": strangers, "agentId": agent}
-    user.conversation_map().write_text(json.dumps({session.name: entry}))
+    user.write_map({session.name: entry})
     session.turn("one")
 
     assert (app_server.prompts(agent), app_server.documents_in(strangers)) == (["one"], [])
@@ -133,11 +132,10 @@ def test_a_conversation_id_from_another_server_is_not_trusted(user, app_server, 
 def test_the_plugins_agent_is_passed_over_and_migrate_recreates_its_conversations(user, app_server):
     config = user.new_project(".letta/claude-subconscious") / "config.json"
     config.write_text(json.dumps({"agentId": new_id("agent")}))
-    user.conversation_map().parent.mkdir(parents=True)
-    user.conversation_map().write_text(json.dumps({name: new_id("conv") for name in "abcde"}))
+    user.write_map({name: new_id("conv") for name in "abcde"})
 
     assert user.json("migrate")["recreated"] == 5
-    entries = json.loads(user.conversation_map().read_text()).values()
+    entries = user.read_map().values()
     agent = user.json("agents", "show")["agent"]
     assert {entry["conversationId"] for entry in entries} == set(app_server.conversations(agent))
 

@@ -1,6 +1,5 @@
 """What subcon relies on in a Letta server. Each test runs on the fake and on the real ones."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -52,7 +51,7 @@ def test_twenty_sessions_starting_together_share_one_default_agent(user, server)
     user.settle()
 
     (agent,) = server.agent_ids() - before
-    entries = json.loads(user.conversation_map().read_text())
+    entries = user.read_map()
     assert entries.keys() == {session.name for session in sessions}
     assert {entry["agentId"] for entry in entries.values()} == {agent}
     assert sorted(entry["conversationId"] for entry in entries.values()) == sorted(
@@ -153,7 +152,7 @@ def test_a_deleted_conversation_is_replaced(user, server, agent):
     server.client.conversations.delete(server.conversations(agent)[0])
     session.turn("two")
 
-    entry = json.loads(user.conversation_map().read_text())[session.name]
+    entry = user.read_map()[session.name]
     assert server.history(entry["conversationId"], "user_message")[0].content.startswith(
         "<claude_code_session_start>"
     )
@@ -179,14 +178,11 @@ def test_migrate_keeps_owners_and_recreates_what_is_lost(user, server, agent):
     other = server.new_agent()
     ours, theirs, lost = map(server.new_conversation, (agent, other, agent))
     server.client.conversations.delete(lost)
-    user.conversation_map().parent.mkdir(parents=True)
-    user.conversation_map().write_text(
-        json.dumps({"a": ours, "b": theirs, "c": lost, "d": "conv-x"})
-    )
+    user.write_map({"a": ours, "b": theirs, "c": lost, "d": "conv-x"})
 
     report = user.json("migrate")
 
-    entries = json.loads(user.conversation_map().read_text())
+    entries = user.read_map()
     assert (report["kept"], report["recreated"]) == (2, 2)
     assert entries["a"] == {"conversationId": ours, "agentId": agent}
     assert entries["b"] == {"conversationId": theirs, "agentId": other}

@@ -7,6 +7,7 @@ import pytest
 
 from docs.generate import ROOT, contexts, generated
 from subcon.settings import SETTINGS
+from tests.support.system import modules_in
 
 
 @pytest.mark.parametrize("name", generated())
@@ -38,7 +39,7 @@ def test_help_and_completion_load_no_heavy_module(user):
         ["mcp", "-h"],
     ):
         stderr = user.run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-        imported = {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
+        imported = modules_in(stderr)
         assert "click" in imported
         assert not imported & {"rich", "msgspec", "letta_client", "sqlite3", "filelock", "mcp"}
 

@@ -1,7 +1,7 @@
 """What Claude Code's records mean. No process is needed for that."""
 
-import io
 import json
+from functools import partial
 
 import pytest
 
@@ -10,12 +10,14 @@ from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.transcript.documents import role_of
 from subcon.transcript.own_output import LEFT_OUT
 from subcon.values import ASIDES
+from tests.support.reading import line_by_line, read_with
 from tests.support.user import SAMPLES
 
 REFUSAL = (
     "The user doesn't want to proceed with this tool use."
     " To tell you how to proceed, the user said:\n"
 )
+read = partial(read_with, DEFAULT_CLIENT)
 
 
 def user(content, **fields):
@@ -48,17 +50,10 @@ def lines_of(records):
     ]
 
 
-def read(data, cursor=None):
-    reader = DEFAULT_CLIENT.reader(io.BytesIO(data), cursor)
-    return [message for chunk in reader.chunks() for message in chunk], reader
-
-
 def parsed(*records):
     """The messages, which must be the same when each line is read by a worker of its own."""
-    lines, stepwise, cursor = lines_of(records), [], None
-    for count in range(1, len(lines) + 1):
-        messages, reader = read(b"".join(lines[:count]), cursor)
-        stepwise, cursor = stepwise + messages, reader.cursor()
+    lines = lines_of(records)
+    *_, (stepwise, _) = line_by_line(DEFAULT_CLIENT, lines)
     assert stepwise == read(b"".join(lines))[0]
     return stepwise
 

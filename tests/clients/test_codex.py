@@ -1,8 +1,8 @@
 """What Codex's records mean. No process is needed for that."""
 
-import io
 import json
 import shutil
+from functools import partial
 
 import pytest
 
@@ -11,10 +11,12 @@ from subcon.clients.registry import CLIENTS
 from subcon.transcript.own_output import LEFT_OUT
 from subcon.values import PROSE
 from tests.support.codex import CODEX_SAMPLES
+from tests.support.reading import line_by_line, read_with
 from tests.support.user import SAMPLES
 
 CODEX = CLIENTS["codex"]
 CASES = sorted(folder.name for folder in CODEX_SAMPLES.iterdir() if folder.is_dir())
+read = partial(read_with, CODEX)
 
 
 @pytest.fixture
@@ -30,11 +32,6 @@ def transcripts(tmp_path, monkeypatch):
                 yield file.read()
 
     return lambda case: list(load(case))
-
-
-def read(data, cursor=None):
-    reader = CODEX.reader(io.BytesIO(data), cursor)
-    return [message for chunk in reader.chunks() for message in chunk], reader
 
 
 def texts(data, *kinds):
@@ -66,11 +63,8 @@ def call(name, output, **fields):
 @pytest.mark.parametrize("case", CASES)
 def test_line_by_line_is_the_same_as_all_at_once_and_no_cursor_holds_text(transcripts, case):
     for data in transcripts(case):
-        lines, stepwise, cursor = data.splitlines(keepends=True), [], None
-        for count in range(1, len(lines) + 1):
-            messages, reader = read(b"".join(lines[:count]), cursor)
-            stepwise, cursor = stepwise + messages, reader.cursor()
-            state = bytes(cursor.parser).decode()
+        for stepwise, reader in line_by_line(CODEX, data.splitlines(keepends=True)):
+            state = bytes(reader.cursor().parser).decode()
             assert not [m for m in stepwise if m.kind in PROSE and f'"{m.text}"' in state]
         assert (stepwise, reader.facts.unread) == (read(data)[0], 0)
         assert not [m for m in stepwise if any(t in m.text for t in ("CTX-", "AGENTS.md instr"))]

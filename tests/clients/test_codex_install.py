@@ -1,11 +1,11 @@
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
 from subcon.home import LAUNCHER
 from tests.support.codex import CodexSession, add_samples
+from tests.support.system import snapshot
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send done"}]}
 INSTALL, UNINSTALL = ((command, "--client", "codex") for command in ("install", "uninstall"))
@@ -92,14 +92,11 @@ def test_no_other_hook_changes_place_which_would_cost_it_its_approval(user, file
 
 def test_a_plain_install_mentions_codex_and_leaves_it_and_its_history_alone(user, file):
     add_samples(user, "plan-mode")
-
-    def contents():
-        return {path: path.read_bytes() for path in Path(file.parent).rglob("*.*")}
-
-    before = contents()
+    before = snapshot(file.parent)
     assert "`subcon install --client codex`" in " ".join(user.run("install").stdout.split())
     user.run("sync", "--all")
-    assert (contents(), user.status()["sessions"], user.status()["problems"]) == (before, 0, [])
+    assert snapshot(file.parent) == before
+    assert (user.status()["sessions"], user.status()["problems"]) == (0, [])
 
 
 def test_status_says_what_keeps_the_hooks_from_running_and_whether_they_have_fired(user, file):

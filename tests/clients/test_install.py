@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from subcon.home import LAUNCHER
+from tests.support.system import run_hook
 
 THEIRS = {"type": "command", "command": "notify-send 'subcon sync is done'"}
 SETTINGS = {"model": "öpus", "hooks": {"Stop": [{"hooks": [THEIRS]}], "Notification": []}, "z": 1}
@@ -104,10 +105,7 @@ def test_hooks_use_the_platforms_folders_that_install_resolved(user):
     del user.env["SUBCON_HOME"]
     user.run("install")
     session = user.past_session("zebra", "Done")
-    payload = session.payload("Stop").encode()
-    subprocess.run(
-        commands(user.claude / "settings.json")["Stop"][0], shell=True, env=user.env, input=payload
-    )
+    run_hook(session, "Stop", commands(user.claude / "settings.json")["Stop"][0])
 
     user.state = Path(user.status()["store"]).parent
     user.settle()

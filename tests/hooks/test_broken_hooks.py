@@ -1,12 +1,10 @@
 """When hooks cannot start or cannot write, the user is told, and off still means off."""
 
-import resource
-import subprocess
 import sys
 
 import pytest
 
-from tests.support.user import Output
+from tests.support.system import disk_full_at, run_hook
 
 
 def turn(session, prompt, hook):
@@ -19,21 +17,6 @@ def turn(session, prompt, hook):
     return output.message
 
 
-def run_hook(session, event, command, **options):
-    env = session.user.env | session.env
-    done = subprocess.run(
-        command,
-        shell=True,
-        input=session.payload(event),
-        env=env,
-        capture_output=True,
-        text=True,
-        **options,
-    )
-    assert done.returncode == 0
-    return Output(done.stdout)
-
-
 def without_python(session, event):
     return run_hook(
         session, event, session.user.hook_command(event).replace(sys.executable, "/gone")
@@ -41,10 +24,7 @@ def without_python(session, event):
 
 
 def on_a_full_disk(session, event):
-    def fill():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-
-    return run_hook(session, event, session.user.hook_command(event), preexec_fn=fill)
+    return run_hook(session, event, session.user.hook_command(event), preexec_fn=disk_full_at(0))
 
 
 @pytest.mark.parametrize("hook", [without_python, on_a_full_disk])

@@ -13,6 +13,7 @@ from subcon.errors import StoreNotReadyError
 from subcon.store.database import open_store
 from tests.support.forkserver import UNPRIVILEGED_VARIABLE
 from tests.support.peer import script
+from tests.support.system import modules_in, run_hook
 from tests.support.toy_model import write_model
 from tests.support.user import SAMPLES, Output, User
 
@@ -29,7 +30,7 @@ def imports_of(user, session, event, **fields):
         capture_output=True,
         text=True,
     )
-    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return modules_in(done.stderr)
 
 
 @pytest.mark.new_processes
@@ -233,13 +234,8 @@ def test_nothing_is_imported_from_the_project(user):
     for name in ("json", "sqlite3", "msgspec", "subcon", "sitecustomize"):
         (user.project / f"{name}.py").write_text("open(__file__ + '.ran', 'w')")
     session = user.past_session(*DECISION)
-    subprocess.run(
-        user.hook_command("Stop"),
-        shell=True,
-        cwd=user.project,
-        env=user.env | {"PYTHONPATH": str(user.project)},
-        input=session.payload("Stop").encode(),
-    )
+    session.env["PYTHONPATH"] = str(user.project)
+    run_hook(session, "Stop", user.hook_command("Stop"), cwd=user.project)
     user.settle()
 
     assert not list(user.project.glob("*.ran"))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.live.test_without_letta import answer, log_in, side_calls
+from tests.live.support import answer, log_in, side_calls
 
 pytestmark = pytest.mark.live
 

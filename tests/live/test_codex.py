@@ -4,14 +4,11 @@ import json
 
 import pytest
 
+from tests.live.support import recalled
 from tests.support.peer import script
 from tests.support.user import wait_until
 
 pytestmark = pytest.mark.live
-
-
-def recalled(told):
-    return told.partition("<subcon_recall>")[2].partition("</subcon_recall>")[0]
 
 
 def say(terminal, prompt):

@@ -9,6 +9,7 @@ import pytest
 from subcon.clients.hook_commands import handler
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.home import Home
+from tests.live.support import recalled
 
 pytestmark = pytest.mark.live
 
@@ -27,7 +28,7 @@ def test_hooks_that_need_no_shell_capture_and_recall(user, claude, without_a_she
     claude.script({"Webhook retries": ["Agreed: exponential backoff, capped at 60 seconds."]})
     claude.headless("Webhook retries must back off, or the gateway bans us.")
     claude.headless("Add retries to the refund webhook")
-    assert "capped at 60" in claude.told("refund webhook").partition("<subcon_recall>")[2]
+    assert "capped at 60" in recalled(claude.told("refund webhook"))
     assert user.status()["problems"] == []
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.live.support import recalled
+
 pytestmark = pytest.mark.live
 
 
@@ -15,7 +17,6 @@ def test_a_prompt_finds_a_session_with_which_it_shares_no_rare_word(user, claude
     claude.headless("The monthly chart on the dashboard should use a logarithmic axis.")
     claude.headless("Why do users keep losing their login?")
 
-    recalled = claude.told("losing their login").partition("<subcon_recall>")[2]
-    assert "auth cookie expires" in recalled.partition("</subcon_recall>")[0]
+    assert "auth cookie expires" in recalled(claude.told("losing their login"))
     claude.headless("Translate the footer into Portuguese")
     assert "<subcon_recall>" not in claude.told("into Portuguese")

@@ -17,9 +17,7 @@ SHELLS = {
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_a_session_id_and_an_agent_name(user, agent, shell):
     user.session("abc-123").turn("Round prices: down, always")
-    terminal = Terminal(user)
-    terminal.tmux("new-session", "-d", shell)
-    try:
+    with Terminal(user).running(shell) as terminal:
         terminal.type(f"{SHELLS[shell]}; echo loaded | tr a-z A-Z")
         terminal.expect("LOADED")
         for typed, completed in (
@@ -28,5 +26,3 @@ def test_tab_completes_a_session_id_and_an_agent_name(user, agent, shell):
         ):
             terminal.tmux("send-keys", "C-u", f"subcon {typed}", "Tab")
             terminal.expect(f"subcon {completed}")
-    finally:
-        terminal.tmux("kill-server")

@@ -1,7 +1,5 @@
 """The whole loop: the real Claude Code client at one end, a real Letta server at the other."""
 
-import json
-
 import pytest
 
 from tests.support.peer import script
@@ -37,7 +35,7 @@ def test_a_headless_turn_reaches_the_default_agent_and_its_reply_the_next_prompt
     claude.script(LISTING)
     session = claude.headless("list the files")
 
-    agent = json.loads(user.conversation_map().read_text())[session]["agentId"]
+    agent = user.read_map()[session]["agentId"]
     assert server.received(agent) == THE_TURN
 
     claude.headless("now add tax", "--resume", session)

@@ -5,22 +5,9 @@ import re
 
 import pytest
 
+from tests.live.support import answer, log_in, recalled, side_calls
+
 pytestmark = pytest.mark.live
-
-
-def side_calls(claude):
-    return [r for r in claude.requests() if "<memory>" in json.dumps(r["body"]["messages"][:1])]
-
-
-def answer(whisper="", **blocks):
-    edits = [{"label": label, "value": value} for label, value in blocks.items()]
-    return [[{"tool": "StructuredOutput", "input": {"edits": edits, "whisper": whisper}}]]
-
-
-def log_in(user):
-    """A made-up subscription, whose token goes to the scripted API."""
-    login = {"accessToken": "made-up-login", "expiresAt": 2**42, "scopes": ["user:inference"]}
-    (user.claude / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
 
 
 def test_a_decision_reaches_the_next_session_with_nothing_written_in_the_project(user, claude):
@@ -29,8 +16,7 @@ def test_a_decision_reaches_the_next_session_with_nothing_written_in_the_project
     claude.headless("Webhook retries must back off, or the gateway bans us.")
     claude.headless("Add retries to the refund webhook")
 
-    recalled = claude.told("refund webhook").partition("<subcon_recall>")[2]
-    assert "capped at 60 seconds" in recalled.partition("</subcon_recall>")[0]
+    assert "capped at 60 seconds" in recalled(claude.told("refund webhook"))
     assert list(user.project.iterdir()) == []
 
 

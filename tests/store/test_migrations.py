@@ -4,7 +4,6 @@
 """
 
 import json
-import resource
 import shlex
 import shutil
 import sqlite3
@@ -16,6 +15,7 @@ import pytest
 from subcon.home import LAUNCHER
 from subcon.store import database
 from subcon.store.migrations import steps
+from tests.support.system import disk_full_at
 from tests.support.user import SAMPLES
 
 STORED = 5
@@ -49,16 +49,10 @@ def agent(user, fake):
 
     server = json.loads((user.folder / "server.json").read_text())
     agent = server["agent"]
-    fake.agents[agent] = fake.agents.pop(fake.add_agent()) | {"id": agent}
+    fake.adopt_agent(agent)
     fake.conversations |= {id: {"id": id, "agent_id": agent} for id in server["conversations"]}
     user.env |= {"LETTA_AGENT_ID": agent, "LETTA_API_KEY": "key-of-the-fixture"}
     return agent
-
-
-def old_session(user, name):
-    session = user.session(name)
-    session.transcript = user.claude / "projects" / "-home-dev-shop" / f"{name}.jsonl"
-    return session
 
 
 def version(user):
@@ -119,7 +113,7 @@ def test_blocks_conversations_and_waiting_replies_stay(user, peer, agent):
     conversations = peer.conversations(agent)
     user.run("sync")
     assert peer.conversations(agent) == conversations
-    assert "<letta_message" in old_session(user, "kept").tool().context
+    assert "<letta_message" in user.sample_session("kept").tool().context
 
 
 def test_neither_an_import_nor_a_lost_store_revives_what_was_off_or_forgotten(user, agent):
@@ -136,7 +130,7 @@ def test_the_hooks_that_were_installed_leave_the_upgrade_to_the_worker(user, pee
         :-2
     ]
     user.forks = None
-    session = old_session(user, "kept")
+    session = user.sample_session("kept")
     session.env["SUBCON_BACKGROUND"] = "off"
     assert (session.start("resume").context, version(user)) == ("", 1)
 
@@ -153,10 +147,8 @@ def test_the_hooks_that_were_installed_leave_the_upgrade_to_the_worker(user, pee
 
 @pytest.mark.parametrize("limit", [20_000, 100_000, 200_000])
 def test_a_full_disk_midway_is_named_and_loses_nothing(user, peer, agent, limit):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
-    assert "free space" in user.run("search", "coupon", preexec_fn=limit_files, status=1).stderr
+    search = user.run("search", "coupon", preexec_fn=disk_full_at(limit), status=1)
+    assert "free space" in search.stderr
     assert_whole(user, peer, agent)
 
 
@@ -199,9 +191,7 @@ def test_a_step_that_fails_leaves_the_store_as_it_was(user, monkeypatch):
     assert user.found("zebra") == [session.name]
 
 
-def test_a_removed_worktree_joins_its_repository_in_the_upgrade(user, git, agent):
-    git("init")
-    git("commit", "--allow-empty", "-m", "first")
+def test_a_removed_worktree_joins_its_repository_in_the_upgrade(user, repository, git, agent):
     git("worktree", "add", "../shop-vat")
     shutil.rmtree(worktree := user.folder / "shop-vat")
     user.sql("INSERT INTO projects (id, root) VALUES (99, ?)", str(worktree))

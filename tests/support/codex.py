@@ -3,11 +3,11 @@
 import json
 import shlex
 import shutil
-import subprocess
 import uuid
 from datetime import UTC, datetime
 
-from tests.support.user import SAMPLES, Output, Session
+from tests.support.system import run_hook
+from tests.support.user import SAMPLES, Session
 
 CODEX_SAMPLES = SAMPLES / "codex"
 
@@ -74,12 +74,5 @@ class CodexSession(Session):
         """Run a hook from a process that looks like `codex ARGUMENTS`."""
         script = self.user.hook_command(event, self.client)
         command = f"exec -a codex bash -c {shlex.quote(f'{script}; true')} {arguments}"
-        done = subprocess.run(
-            ["bash", "-c", command],
-            input=self.payload(event),
-            env=self.user.env | self.env,
-            capture_output=True,
-            text=True,
-        )
+        run_hook(self, event, shlex.join(["bash", "-c", command]))
         self.user.settle()
-        return Output(done.stdout)

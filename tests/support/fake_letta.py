@@ -105,6 +105,10 @@ class FakeLetta:
         body = {"name": name, "model": MODELS[1], "memory_blocks": as_blocks(blocks)}
         return self.on_create_agent({}, body | {"tools": ["memory_rethink"]})["id"]
 
+    def adopt_agent(self, agent, name="Helper"):
+        """Add one under the id that a sample has for it."""
+        self.agents[agent] = self.agents.pop(self.add_agent(name)) | {"id": agent}
+
     def add_conversation(self, agent):
         return self.on_create_conversation({"agent_id": agent}, {})["id"]
 

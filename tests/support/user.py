@@ -12,6 +12,7 @@ import uuid
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 import psutil
 
@@ -31,6 +32,11 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return result
+
+
+def elements_in(context):
+    """What a hook told the model, as the children of one XML element."""
+    return ElementTree.fromstring(f"<all>{context}</all>")
 
 
 def editor_that_writes(text):
@@ -106,6 +112,12 @@ class User:
             session.write("assistant" if number % 2 else "user", text, date=date)
         return session
 
+    def sample_session(self, name):
+        """A session of a home folder that was copied from `samples`."""
+        session = self.session(name)
+        session.transcript = self.claude / "projects" / "-home-dev-shop" / f"{name}.jsonl"
+        return session
+
     def add_reported(self, case):
         """The transcripts of a case in `samples/reported`, as if they were this user's."""
         for file in sorted((SAMPLES / "reported" / case).glob("*.jsonl")):
@@ -164,6 +176,15 @@ class User:
 
     def conversation_map(self, project=None):
         return (project or self.project) / ".letta" / "claude" / "conversations.json"
+
+    def read_map(self, project=None):
+        return json.loads(self.conversation_map(project).read_text("utf-8"))
+
+    def write_map(self, entries, project=None, encoding="utf-8", newline="\n"):
+        path = self.conversation_map(project)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(entries, indent=2), encoding, newline=newline)
+        return path
 
 
 class Output:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.hooks.test_broken_hooks import run_hook
 from tests.support.codex import CodexSession, add_samples, sessions_folder
+from tests.support.system import run_hook
 
 if sys.version_info >= (3, 14):
     from compression import zstd

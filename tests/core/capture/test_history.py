@@ -1,9 +1,9 @@
 import subprocess
-from contextlib import suppress
 
 import psutil
 import pytest
 
+from tests.support.system import is_running
 from tests.support.user import wait_until
 
 
@@ -45,11 +45,6 @@ def test_a_killed_import_leaves_no_process_behind(user):
         parent = psutil.Process(importing.pid)
         helpers = wait_until(lambda: len(found := parent.children()) > 1 and found)
         importing.kill()
-    wait_until(lambda: not any(map(is_running, helpers)))
+    wait_until(lambda: not any(is_running(helper.pid) for helper in helpers))
     user.run("sync", "--all")
     assert user.prompts() == prompts
-
-
-def is_running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.transcript import reader
 from tests.support.peer import messages_in
+from tests.support.reading import read_with
 from tests.support.user import wait_until
 
 
@@ -155,11 +156,9 @@ def test_a_half_written_line_is_captured_once_it_is_whole(user, peer, agent):
 def test_a_line_over_the_limit_is_refused_alone(user, monkeypatch):
     monkeypatch.setattr(reader, "MAX_LINE_BYTES", 1000)
     session = user.past_session("before", "x" * 5000, "after")
-    with session.transcript.open("rb") as file:
-        reading = DEFAULT_CLIENT.reader(file)
-        texts = [message.text for chunk in reading.chunks() for message in chunk]
+    messages, reading = read_with(DEFAULT_CLIENT, session.transcript.read_bytes())
 
-    assert (texts, reading.oversized) == (["before", "after"], 1)
+    assert ([m.text for m in messages], reading.oversized) == (["before", "after"], 1)
     assert reading.offset == session.transcript.stat().st_size
 
 

@@ -182,9 +182,9 @@ def test_nothing_is_captured_while_it_is_unknown_what_is_excluded(user, fault):
 
 
 @pytest.mark.parametrize(("name", "branch"), [("shop-vat", "deleted"), ("elsewhere/vat", "kept")])
-def test_an_excluded_repositorys_removed_worktree_is_not_imported(user, git, name, branch):
-    git("init")
-    git("commit", "--allow-empty", "-m", "first")
+def test_an_excluded_repositorys_removed_worktree_is_not_imported(
+    user, repository, git, name, branch
+):
     git("branch", "kept")
     user.run("config", "set", "exclude", ".")
     user.session(project=user.folder / name).write("user", "zebra", gitBranch=branch)

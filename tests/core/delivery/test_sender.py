@@ -1,13 +1,12 @@
 """A pending message arrives once and in order, whatever the server or the worker does."""
 
-import json
-import resource
 import time
 
 import pytest
 
 from tests.support.fake_letta import FakeLetta, Fault
 from tests.support.peer import Peer, script
+from tests.support.system import disk_full_at
 from tests.support.user import wait_until
 
 REPLY = script({"say": "Mind the rounding"})
@@ -138,11 +137,7 @@ def test_a_full_disk_is_named_and_loses_nothing(user, peer, agent):
     session.turn("one")
     user.run("sync")
     session.turn("two", "word " * 200_000)
-
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
-
-    assert "free space" in user.run("sync", preexec_fn=limit_files, status=1).stderr
+    assert "free space" in user.run("sync", preexec_fn=disk_full_at(300_000), status=1).stderr
     user.run("sync")
     assert peer.prompts(agent) == ["one", "two"]
 
@@ -198,7 +193,7 @@ def test_what_is_pending_to_the_old_agent_keeps_its_conversation_and_leaves_the_
 
     assert (peer.prompts(agent), peer.prompts(new)) == (["one", "two"], ["three"])
     assert len(peer.conversations(agent)) == 1
-    assert json.loads(user.conversation_map().read_text())[session.name]["agentId"] == new
+    assert user.read_map()[session.name]["agentId"] == new
 
 
 def test_two_projects_on_two_servers_never_see_each_others_turns_or_keys(user):
@@ -343,7 +338,7 @@ def test_redirected_turns_and_the_sessions_next_share_a_conversation(user, fake,
     user.run("sync", "--retry", "--agent", new)
     session.turn("two")
 
-    entry = json.loads(user.conversation_map().read_text())[session.name]
+    entry = user.read_map()[session.name]
     assert (peer.prompts(new), peer.conversations(new)) == (
         ["one", "two"],
         [entry["conversationId"]],

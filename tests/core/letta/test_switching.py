@@ -18,27 +18,16 @@ UNSENT_TURN = [["user", "[Image #1] what is this picture\n[image]"], ["assistant
 def plugin_agent(user, fake):
     """The home folder that the plugin left, and a server that has its agent and conversations."""
     shutil.copytree(SAMPLES / "plugin-state", user.folder, dirs_exist_ok=True)
-    for entry in json.loads(user.conversation_map().read_text()).values():
+    for entry in user.read_map().values():
         agent, conversation = entry["agentId"], entry["conversationId"]
         fake.conversations[conversation] = {"id": conversation, "agent_id": agent}
-    fake.agents[agent] = fake.agents.pop(fake.add_agent("Subconscious")) | {"id": agent}
+    fake.adopt_agent(agent, "Subconscious")
     return agent
-
-
-def resumed(user, name):
-    session = user.session(name)
-    session.transcript = user.claude / "projects" / "-home-dev-shop" / f"{name}.jsonl"
-    return session
 
 
 def enable_plugin(user, is_enabled):
     plugins = {"claude-subconscious@claude-subconscious": is_enabled}
     (user.claude / "settings.json").write_text(json.dumps({"enabledPlugins": plugins}))
-
-
-def write_map(user, entries):
-    user.conversation_map().parent.mkdir(parents=True, exist_ok=True)
-    user.conversation_map().write_text(entries if isinstance(entries, str) else json.dumps(entries))
 
 
 @pytest.mark.parametrize("is_imported", [False, True])
@@ -49,7 +38,7 @@ def test_resuming_sends_exactly_the_turn_that_the_plugin_had_not(
     user.run("install", *([] if is_imported else ["--no-import"]))
     assert fake.requests == []
     for name in (FINISHED, UNFINISHED, UNFINISHED):
-        resumed(user, name).start("resume")
+        user.sample_session(name).start("resume")
 
     assert peer.received(plugin_agent) == UNSENT_TURN
     assert len(peer.documents(plugin_agent)) == 1
@@ -60,9 +49,8 @@ def test_resuming_sends_exactly_the_turn_that_the_plugin_had_not(
 def test_the_plugins_files_are_found_where_it_followed_cd(user, fake, peer, agent):
     session, subfolder = user.past_session("sent by the plugin"), user.new_project("shop/src")
     session.write("user", "not sent", cwd=str(subfolder))
-    strayed, conversation = user.conversation_map(subfolder), fake.add_conversation(agent)
-    strayed.parent.mkdir(parents=True)
-    strayed.write_text(json.dumps({session.name: conversation}))
+    conversation = fake.add_conversation(agent)
+    strayed = user.write_map({session.name: conversation}, subfolder)
     strayed.with_name(f"session-{session.name}.json").write_text('{"lastProcessedIndex": 0}')
     session.start("resume")
 
@@ -73,7 +61,7 @@ def test_while_the_plugin_is_enabled_subcon_holds_back_and_later_skips_what_it_s
     user, fake, peer, plugin_agent
 ):
     enable_plugin(user, True)
-    session = resumed(user, UNFINISHED)
+    session = user.sample_session(UNFINISHED)
     remedy = "claude plugin disable claude-subconscious"
     assert remedy in session.start("resume").message
     assert remedy in user.run("install").stderr
@@ -90,8 +78,7 @@ def test_while_the_plugin_is_enabled_subcon_holds_back_and_later_skips_what_it_s
 
 def test_a_legacy_entry_is_upgraded_on_access_and_unknown_keys_stay(user, fake, agent):
     ours, theirs = fake.add_conversation(agent), fake.add_conversation(fake.add_agent())
-    write_map(
-        user,
+    user.write_map(
         {
             "a": {"conversationId": ours, "note": 1},
             "b": theirs,
@@ -102,7 +89,7 @@ def test_a_legacy_entry_is_upgraded_on_access_and_unknown_keys_stay(user, fake, 
     for name in "ab":
         user.session(name).start()
 
-    entries = json.loads(user.conversation_map().read_text())
+    entries = user.read_map()
     assert entries["a"] == {"conversationId": ours, "note": 1, "agentId": agent}
     assert entries["b"]["agentId"] == agent
     assert entries["b"]["conversationId"] not in (ours, theirs)
@@ -111,7 +98,7 @@ def test_a_legacy_entry_is_upgraded_on_access_and_unknown_keys_stay(user, fake, 
 
 
 def test_a_map_that_cannot_be_parsed_is_set_aside_and_the_user_is_told(user, peer, agent):
-    write_map(user, '{"precious": ')
+    user.write_map({}).write_text('{"precious": ')
     session = user.session()
     session.turn("one")
 
@@ -125,7 +112,7 @@ def test_a_map_that_cannot_be_parsed_is_set_aside_and_the_user_is_told(user, pee
 @pytest.mark.parametrize("home", ["~/base", "$HOME/base", "${HOME}/base"])
 def test_letta_home_moves_the_map_out_of_the_project(user, agent, home):
     user.session("a", LETTA_HOME=home).start()
-    assert "a" in json.loads(user.conversation_map(user.folder / "base").read_text())
+    assert "a" in user.read_map(user.folder / "base")
     assert list(user.project.iterdir()) == []
 
 
@@ -140,12 +127,12 @@ def test_a_deleted_project_still_gets_its_turns_delivered_and_is_not_made_again(
 def test_the_map_decides_which_conversation_a_session_has(user, fake, peer, agent):
     session = user.session()
     session.turn("one")
-    write_map(user, {})
+    user.write_map({})
     session.turn("two")
     assert len(peer.conversations(agent)) == 2
 
     chosen = fake.add_conversation(agent)
-    write_map(user, {session.name: {"conversationId": chosen, "agentId": agent}})
+    user.write_map({session.name: {"conversationId": chosen, "agentId": agent}})
     session.turn("three")
     assert "three" in peer.history(chosen, "user_message")[-1].content
 

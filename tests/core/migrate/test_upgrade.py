@@ -1,24 +1,13 @@
-import json
 import signal
 
 import pytest
 
 from tests.support.fake_letta import Fault, new_id
-
-
-def write_map(user, entries, project=None, encoding="utf-8"):
-    path = user.conversation_map(project)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(entries, indent=2), encoding, newline="\r\n")
-    return path
+from tests.support.system import snapshot
 
 
 def lost(count):
     return {f"session-{number}": new_id("conv") for number in range(count)}
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -26,14 +15,16 @@ def test_a_map_is_backed_up_and_upgraded_and_a_second_run_changes_nothing(
     user, fake, agent, encoding
 ):
     kept, current = fake.add_conversation(agent), {"conversationId": "conv-x", "agentId": "agent-x"}
-    path = write_map(user, {"kept": kept, "current": current} | lost(1), encoding=encoding)
+    path = user.write_map(
+        {"kept": kept, "current": current} | lost(1), encoding=encoding, newline="\r\n"
+    )
     original = path.read_bytes()
 
     assert user.run("migrate").stdout.splitlines() == [
         "project\tlegacy\tkept\trecreated\tcurrent\tfailed",
         ".\t2\t1\t1\t1\t0",
     ]
-    assert json.loads(path.read_bytes())["current"] == current
+    assert user.read_map()["current"] == current
     assert [backup.read_bytes() for backup in path.parent.glob("*.backup-*")] == [original]
     files, requests = snapshot(user.project), len(fake.requests)
     assert user.json("migrate")["current"] == 3
@@ -43,17 +34,17 @@ def test_a_map_is_backed_up_and_upgraded_and_a_second_run_changes_nothing(
 def test_owned_entries_cost_a_request_a_page(user, fake, agent):
     for number in range(10):
         owned = {f"s{n}": fake.add_conversation(agent) for n in range(100)}
-        write_map(user, owned, user.project / f"p{number}")
+        user.write_map(owned, user.project / f"p{number}")
     assert user.json("migrate")["kept"] == 1000
     assert len(fake.requests) <= 10
 
 
 def test_folders_are_searched_except_for_other_peoples_code(user):
     for folder in ("a/b", "node_modules/x", ".git/x", "env311/x"):
-        write_map(user, lost(1), user.project / folder)
+        user.write_map(lost(1), user.project / folder)
     (user.project / "env311" / "pyvenv.cfg").touch()
     blog = user.new_project("blog")
-    write_map(user, lost(2), blog)
+    user.write_map(lost(2), blog)
     user.past_session("hi", project=blog)
     before = snapshot(user.folder)
 
@@ -65,7 +56,7 @@ def test_folders_are_searched_except_for_other_peoples_code(user):
 
 
 def test_a_dry_run_with_a_server_foretells_and_creates_nothing(user, fake):
-    write_map(user, lost(2) | {"kept": fake.add_conversation(fake.add_agent())})
+    user.write_map(lost(2) | {"kept": fake.add_conversation(fake.add_agent())})
     before = snapshot(user.folder)
     report = user.json("migrate", "--dry-run")
 
@@ -75,16 +66,16 @@ def test_a_dry_run_with_a_server_foretells_and_creates_nothing(user, fake):
 
 def test_recreate_asks_first_and_gives_the_named_agent_new_conversations(user, fake, agent):
     other = fake.add_agent("Other")
-    path = write_map(user, {"a": fake.add_conversation(agent)})
+    user.write_map({"a": fake.add_conversation(agent)})
     user.run("migrate", "--recreate", status=1)
     user.run("migrate", "--recreate", "--agent", "Other", "--yes")
-    assert json.loads(path.read_bytes())["a"]["agentId"] == other
+    assert user.read_map()["a"]["agentId"] == other
 
 
 def test_a_damaged_map_is_named_and_left_and_the_others_go_on(user, agent):
-    damaged = write_map(user, {}, user.project / "a")
+    damaged = user.write_map({}, user.project / "a")
     damaged.write_text('{\n"a": "conv-1",\n"b": }')
-    sound = write_map(user, lost(1), user.project / "b")
+    sound = user.write_map(lost(1), user.project / "b")
 
     assert f"{damaged} is not valid JSON at line 3" in user.run("migrate", status=1).stderr
     assert list(damaged.parent.iterdir()) == [damaged]
@@ -99,14 +90,14 @@ def test_another_json_file_is_not_taken_for_a_map(user, fake, agent):
 
 
 def test_a_rate_limit_is_waited_out(user, fake, agent):
-    write_map(user, lost(8))
+    user.write_map(lost(8))
     fake.fail("create_conversation", 429, retry_after=1, times=3)
     assert user.json("migrate")["recreated"] == len(fake.conversations) == 8
 
 
 @pytest.mark.parametrize("interruption", ["outage", signal.SIGINT, signal.SIGKILL])
 def test_a_run_that_is_cut_short_resumes_without_creating_twice(user, fake, agent, interruption):
-    path = write_map(user, lost(30))
+    user.write_map(lost(30))
     fault = Fault(502, after=True)
     if interruption != "outage":
         fault = Fault(action=lambda: first.send_signal(interruption), after=True)
@@ -117,17 +108,15 @@ def test_a_run_that_is_cut_short_resumes_without_creating_twice(user, fake, agen
     assert first.returncode != 0
 
     user.run("migrate")
-    assert {e["conversationId"] for e in json.loads(path.read_bytes()).values()} == set(
-        fake.conversations
-    )
+    assert {e["conversationId"] for e in user.read_map().values()} == set(fake.conversations)
     assert len(fake.conversations) == 30
 
 
 def test_what_a_hook_writes_meanwhile_is_kept(user, fake, agent):
-    path = write_map(user, lost(1))
+    user.write_map(lost(1))
     fake.fail("list_conversations", action=lambda: user.session("live").start())
     user.run("migrate")
-    assert [entry["agentId"] for entry in json.loads(path.read_bytes()).values()] == [agent, agent]
+    assert [entry["agentId"] for entry in user.read_map().values()] == [agent, agent]
 
 
 def test_the_old_section_in_claude_md_goes_only_on_request_and_no_other_byte_does(user, agent):

@@ -1,9 +1,10 @@
 import random
-from xml.etree import ElementTree
+
+from tests.support.user import elements_in
 
 
 def excerpts(output):
-    return ElementTree.fromstring(f"<all>{output.context}</all>").findall("subcon_recall/excerpt")
+    return elements_in(output.context).findall("subcon_recall/excerpt")
 
 
 def add_filler(user, count):

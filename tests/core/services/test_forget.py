@@ -3,7 +3,6 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.fake_letta import Fault
 from tests.support.peer import script
 
 
@@ -39,7 +38,7 @@ def test_neither_an_import_nor_a_hook_nor_a_fork_brings_it_back(user):
 
 def test_a_reply_to_a_session_that_is_forgotten_meanwhile_is_dropped(user, fake, agent):
     doomed = user.session()
-    fake.faults["send"].append(Fault(action=lambda: user.run("forget", doomed.name, "--yes")))
+    fake.fail("send", action=lambda: user.run("forget", doomed.name, "--yes"))
     doomed.turn("zebra", script({"say": "about zebra"}))
     assert b"zebra" not in user.stored_bytes()
     assert not (user.state / "worker-failure").exists()

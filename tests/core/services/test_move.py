@@ -5,13 +5,6 @@ import shutil
 import pytest
 
 
-@pytest.fixture
-def repository(user, git):
-    git("init")
-    git("commit", "--allow-empty", "-m", "first")
-    return user.project
-
-
 def rename(user, name="store"):
     user.project = user.project.rename(user.folder / name)
     return user.project

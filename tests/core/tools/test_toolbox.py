@@ -3,13 +3,13 @@
 import json
 import os
 
-import psutil
 import pytest
 
 from subcon.core.tools import reading, writing
 from subcon.core.tools.toolbox import RESULT_CHARACTERS, Toolbox
 from tests.redaction.made_up import KEY_HEADER, KEY_LINES
 from tests.support.peer import script
+from tests.support.system import is_running
 from tests.support.user import wait_until
 
 
@@ -101,7 +101,7 @@ def test_bash_has_no_keys_and_is_ended_with_its_children(call, monkeypatch):
     result = call("Bash", "full", command="sleep 600 & echo $!; wait")
     assert result.text.startswith("Ended after 1 s")
     child = int(result.text.split()[-1])
-    wait_until(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
+    wait_until(lambda: not is_running(child))
 
 
 @pytest.mark.parametrize(

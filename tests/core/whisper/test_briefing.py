@@ -1,9 +1,9 @@
 import shutil
-from xml.etree import ElementTree
 
 import pytest
 
 from subcon.markup import keep_newest
+from tests.support.user import elements_in
 
 
 def test_the_briefing_says_where_the_last_sessions_left_off(user):
@@ -21,7 +21,7 @@ def test_the_briefing_says_where_the_last_sessions_left_off(user):
     session = user.session()
 
     for source in ("startup", "compact"):
-        briefing = ElementTree.fromstring(f"<all>{session.start(source).context}</all>")[0]
+        briefing = elements_in(session.start(source).context)[0]
         assert [recap.text.strip().split("\n") for recap in briefing] == [
             [
                 "About: Add a CSV export",
@@ -54,14 +54,14 @@ def test_the_briefing_leaves_out_commands_and_thanks_and_names_a_command_that_ca
     user.run("sync", "--all")
     context = user.session(PATH="/usr/bin:/bin").start().context
 
-    (recap,) = ElementTree.fromstring(f"<all>{context}</all>")[0]
+    (recap,) = elements_in(context)[0]
     assert recap.text == "\nAbout: Fix the margin\nEnded: Glad to.\n"
     assert shutil.which(recap.tail.split("`")[1].split()[0], path="/usr/bin:/bin")
 
 
 def recaps(user):
     user.run("sync", "--all")
-    return list(ElementTree.fromstring(f"<all>{user.json('start-session')['context']}</all>")[0])
+    return list(elements_in(user.json("start-session")["context"])[0])
 
 
 def titles(user):
