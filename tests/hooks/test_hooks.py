@@ -29,8 +29,11 @@ def imports_of(user, session, event, **fields):
         env=user.env | {"SUBCON_BACKGROUND": "off"},
         capture_output=True,
         text=True,
+        check=True,
     )
-    return modules_in(done.stderr)
+    imported = modules_in(done.stderr)
+    assert "subcon.hooks.entry" in imported  # or a hook that never started would pass
+    return imported
 
 
 @pytest.mark.new_processes

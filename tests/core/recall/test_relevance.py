@@ -77,13 +77,14 @@ def test_a_session_that_knows_as_much_is_told_only_if_it_asks_about_the_past(use
     assert excerpts(told(user, "what did we do about payment webhooks?", session))
 
 
-def test_the_last_sessions_of_a_feature_branch_come_first(user, git):
-    git("init", "--initial-branch", "keepalive")
-    ours, theirs = user.session(), user.session()
-    ours.write("user", "Payment webhooks wait ten seconds, give or take", gitBranch="keepalive")
-    theirs.write("user", "Payment webhooks wait a minute", "2026-01-05", gitBranch="main")
+@pytest.mark.parametrize("current", ["keepalive", "retries"])
+def test_the_last_sessions_of_a_feature_branch_come_first(user, git, current):
+    git("init", "--initial-branch", current)
+    for branch, wait in (("keepalive", "ten seconds"), ("retries", "five minutes")):
+        session = user.session(branch)
+        session.write("user", f"Payment webhooks wait {wait}", "2026-01-05", gitBranch=branch)
     first, *_ = excerpts(told(user, "how long do payment webhooks wait?"))
-    assert first.get("session") == ours.name
+    assert first.get("session") == current
 
 
 def test_a_match_with_nothing_to_quote_is_pointed_to_once(user):

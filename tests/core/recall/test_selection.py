@@ -91,9 +91,12 @@ def test_passages_are_whole_and_narration_and_long_code_are_left_out(user):
 def test_a_passage_is_found_by_the_request_above_it(user):
     steps = [f"Step {number} is finished and I am moving on." for number in range(10)]
     session = user.past_session("Tidy up the repository", "Tidied.")
-    session.write("user", "Find out how the invoices importer should handle its input")
-    for text in (*steps, "Duplicates are skipped silently."):
-        session.write("assistant", text)
-    assert (
-        "skipped silently" in told(user, "what about duplicates in the invoices importer?").context
-    )
+    findings = {"invoices importer": "skipped silently", "contacts exporter": "merged by hand"}
+    for task, finding in findings.items():
+        session.write("user", f"Find out how the {task} should handle its input")
+        for text in (*steps, f"Duplicates are {finding}.", *steps):
+            session.write("assistant", text)
+
+    for task, finding in findings.items():
+        context = told(user, f"what about duplicates in the {task}?").context
+        assert [each for each in findings.values() if each in context] == [finding]

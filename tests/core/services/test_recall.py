@@ -64,8 +64,8 @@ def test_it_sees_only_the_calling_sessions_project_wherever_the_model_has_gone(u
 def test_a_session_that_is_off_looks_nothing_up(user, earlier, variables):
     caller = user.session(**variables)
     caller.start()
-    user.run("recall", "tax", env={"CLAUDE_CODE_SESSION_ID": caller.name}, status=1)
-    user.run("recall", "tax", env=variables, status=1)
+    for env, what in (({"CLAUDE_CODE_SESSION_ID": caller.name}, "session"), (variables, "project")):
+        assert f"off for this {what}" in user.run("recall", "tax", env=env, status=1).stderr
 
 
 def test_it_changes_nothing_and_does_not_quote_the_callers_own_question(user, earlier):
