@@ -42,7 +42,7 @@ def all_sessions() -> Iterator[tuple[str, Path]]:
 
 def find(session: str, last_seen: Path | None) -> Path | None:
     home = _home_of(last_seen)
-    # Every worker looks for every old session, so the likely places are tried before a search.
+    # A search reads every folder of sessions, so the likely places are tried first.
     places = (last_seen, home / _ARCHIVE / last_seen.name) if last_seen else ()
     for file in (Path(f"{place}{suffix}") for place in places for suffix in ("", ".zst")):
         if file.is_file():

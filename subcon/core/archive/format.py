@@ -1,4 +1,4 @@
-"""The export format: JSON lines between a header and a checksum. docs/history.md describes it."""
+"""The export format: JSON lines between a header and a checksum. docs/moving.md describes it."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
