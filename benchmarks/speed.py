@@ -89,7 +89,10 @@ def _forget_rows(bench, user, size):
     )
     start = time.perf_counter()
     with subprocess.Popen(
-        [SUBCON, "forget", "--yes", names[0]], env=user.env, stdout=-3, stderr=-3
+        [SUBCON, "forget", "--yes", names[0]],
+        env=user.env,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     ):
         wait_until((user.state / "journal.scrubbing").exists)
         report("  until it is hidden", milliseconds(time.perf_counter() - start))

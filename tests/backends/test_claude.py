@@ -218,7 +218,7 @@ def test_an_edit_that_is_too_long_is_refused_and_kept_as_a_draft(user, claude):
     assert ((user.state / "draft.txt").read_text(), memory(user)) == ("x" * 601, {})
 
 
-def test_ask_answers_from_the_notes_and_redacts_the_question(user, claude):
+def test_ask_answers_from_the_memory_blocks_and_redacts_the_question(user, claude):
     claude.answers("You use pnpm.")
     assert user.run("agents", "ask", "is PASSWORD=hunter2 right?").stdout == "You use pnpm.\n"
     assert "PASSWORD=[REDACTED] right?" in claude.calls()[0]["prompt"]
@@ -274,7 +274,7 @@ def test_a_missing_program_is_a_problem_at_once(user):
 
 
 @pytest.mark.parametrize("lines", [40, 150], ids=["within its limit", "over its limit"])
-def test_the_newest_note_is_never_the_one_that_is_cut(user, claude, lines):
+def test_the_newest_line_is_never_the_one_that_is_cut(user, claude, lines):
     old = [f"Module {number} keeps its own cache." for number in range(lines)]
     claude.answers(project_context="\n".join(old[:125]))
     user.session().turn("We use pnpm")

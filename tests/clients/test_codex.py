@@ -214,7 +214,7 @@ def test_what_records_mean(payloads, expected):
     assert [(m.kind, m.text) for m in read(rollout(*payloads))[0]] == expected
 
 
-def test_a_commit_is_noted_even_if_the_command_outlasts_its_first_output():
+def test_a_commit_is_recorded_even_if_the_command_outlasts_its_first_output():
     started = call(
         "exec_command",
         "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n",

@@ -74,8 +74,8 @@ def test_the_payloads_that_claude_code_sends_are_understood(user):
     for payload in payloads:
         assert session.hook(payload["hook_event_name"], stdin=json.dumps(payload)).raw == ""
 
-    noted = {bytes.fromhex(path.name).decode() for path in (user.state / "sessions").iterdir()}
-    assert noted == {p["session_id"] for p in payloads if p["hook_event_name"] != "PreToolUse"}
+    tracked = {bytes.fromhex(path.name).decode() for path in (user.state / "sessions").iterdir()}
+    assert tracked == {p["session_id"] for p in payloads if p["hook_event_name"] != "PreToolUse"}
     assert not (user.state / "subcon.log").exists()
 
 

@@ -16,7 +16,7 @@ _MODEL = Path(__file__).with_name("scripted_model.py")
 
 
 class AppServer:
-    """Started as `docs/agents.md` tells a user to, with everything that calls home turned off."""
+    """Started as the docs tell a user to, with everything that calls home turned off."""
 
     def __init__(self, folder):
         # It looks for local models on well-known ports, which must not be anyone's.

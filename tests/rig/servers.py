@@ -1,4 +1,4 @@
-"""Starting the real Letta server that `run-live` has installed."""
+"""Starting the real REST server that `run-live` has installed."""
 
 import os
 import shutil

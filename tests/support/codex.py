@@ -27,7 +27,7 @@ def add_samples(user, *cases):
 
 
 class CodexSession(Session):
-    """Writes a rollout and calls hooks. They find no Codex above them, as under its daemon."""
+    """Writes a rollout and calls hooks. Those find no Codex above them, as under its daemon."""
 
     client = "codex"
 

@@ -1,7 +1,8 @@
 """Letta's REST API in miniature, with faults on demand.
 
-`test_letta_contract.py` runs against this and against the real server, so the two cannot drift.
-The agent follows the same `@@[steps]` scripts as the real server's scripted model.
+`test_letta_contract.py` runs against this and against the real servers, so they cannot drift.
+The agent follows the `@@[steps]` scripts of `rig/scripted_model.py`, but for `cut` and `once`, and
+makes only the first call of a step.
 """
 
 import html

@@ -1,4 +1,4 @@
-"""Looking at a Letta server from outside, the same way for the fake and the real one."""
+"""Looking at a Letta server from outside, the same way for the fake and the real ones."""
 
 import json
 from xml.etree import ElementTree

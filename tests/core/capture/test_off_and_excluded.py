@@ -40,7 +40,7 @@ def test_a_fork_of_an_off_session_does_not_bring_its_turns_in(user):
     assert (user.found("giraffe"), user.found("zebra")) == ([fork.name], [])
 
 
-def test_off_marks_survive_a_rewrite_of_the_transcript_and_the_loss_of_the_store(user):
+def test_paused_ranges_survive_a_rewrite_of_the_transcript_and_the_loss_of_the_store(user):
     session = user.past_session("padding " * 100, "giraffe")
     off_turn(session, "zebra")
     session.transcript.write_bytes(b"".join(session.transcript.read_bytes().splitlines(True)[1:]))
@@ -65,7 +65,7 @@ def test_an_excluded_project_is_left_alone_on_every_path(user, fake, agent, glob
     assert list(project.iterdir()) == []
 
 
-def test_excluding_a_project_holds_back_what_it_still_owes(user, fake, peer, agent):
+def test_excluding_a_project_holds_back_its_pending_turns(user, fake, peer, agent):
     fake.fail("send", 429)
     user.session().turn("zebra")
     user.run("config", "set", "exclude", user.project)

@@ -10,9 +10,8 @@ def test_no_byte_of_a_forgotten_session_stays_anywhere(user, fake, agent):
     kept, doomed = user.session(), user.session()
     kept.turn("giraffe")
     with closing(sqlite3.connect(user.state / "journal.db")) as bystander:
-        bystander.execute(
-            "SELECT 1 FROM sessions"
-        ).fetchall()  # so that the log outlives each worker
+        # While it is open, the write-ahead log outlives each worker.
+        bystander.execute("SELECT 1 FROM sessions").fetchall()
         doomed.turn("zebrafish plans", script({"say": "about zebrafish"}))
         fake.fail("send", 429, retry_after=600)
         doomed.turn("zebrafish, still pending")

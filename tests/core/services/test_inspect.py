@@ -47,7 +47,7 @@ def test_only_what_a_person_typed_is_the_users(user):
     assert "PreCompact" not in str(messages)
 
 
-def test_a_task_notice_and_an_api_error_are_the_systems(user):
+def test_a_finished_task_and_an_api_error_are_system_events(user):
     assert ["system", '[Task Notice]: Agent "Find tax" finished\nTwo files.'] in inspected(
         user, sample("subagents")
     )

@@ -121,7 +121,7 @@ def test_forgetting_leaves_no_stem_or_heading_behind(user, history):
     assert [word for word in ("миграц", "quokka") if word.encode() in stored] == []
 
 
-def test_tool_output_is_found_but_does_not_outrank_what_was_said(user, history):
+def test_tool_output_is_found_but_does_not_outrank_prose(user, history):
     dump = user.past_session("Look around")
     for _ in range(20):
         dump.use_tool("Bash", {"command": "cat log"}, "KeyError: 'sku' in pricing cache")

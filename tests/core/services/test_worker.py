@@ -17,7 +17,7 @@ def active(user):
     return {bytes.fromhex(file.name).decode() for file in (user.state / "active").iterdir()}
 
 
-def entries_buried(user):
+def has_tombstones(user):
     file = user.state / "marks.jsonl"
     return file.exists() and file.stat().st_size > 0
 
@@ -96,7 +96,7 @@ def test_an_excluded_projects_transcript_is_read_only_when_a_fork_may_repeat_it(
     session = user.session()
     session.start()
     session.turn("one")
-    assert not entries_buried(user)
+    assert not has_tombstones(user)
 
     secret.project = user.project
     fork = secret.fork()
@@ -125,13 +125,13 @@ def test_a_paused_fork_stays_out_after_its_parent_has_been_deleted(user, how):
 
 def test_tombstones_hold_when_their_file_has_been_replaced_by_a_longer_one(user):
     first, second = user.past_session("giraffe"), user.past_session("zebra", *"abcdef")
-    marks = user.state / "marks.jsonl"
+    file = user.state / "marks.jsonl"
     user.run("forget", second.name, "--yes")
-    longer = marks.read_bytes()
-    marks.unlink()
+    longer = file.read_bytes()
+    file.unlink()
     user.run("forget", first.name, "--yes")
     user.sql("DELETE FROM tombstones WHERE id = ?", second.name)
-    marks.write_bytes(longer)
+    file.write_bytes(longer)
     user.run("sync", "--all")
     assert (user.found("giraffe"), user.found("zebra")) == ([first.name], [])
 
