@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 
 from subcon.store.analysis import Analysis, Content, analyse
-from subcon.store.database import Store
+from subcon.store.database import Store, transaction
 from subcon.store.postings import LAST_NUMBER, PRIOR_BITS, Table, row_id
 
 _SHORTEST_REQUEST = 40  # less is a follow-up, which goes on with the request before it
 _ROWS_AT_ONCE = 20_000
+_EMPTY_LEVEL = b"\0\0"
 
 
 @dataclass(slots=True)
@@ -99,9 +100,15 @@ def rebuild(store: Store) -> None:
 
 
 def purge(store: Store) -> None:
-    """Drop the words of removed rows, which FTS5 keeps until it has merged its segments."""
+    """Drop the words of removed rows. FTS5 may keep them until it merges into its last level."""
     for table in ("said", "done"):
-        store.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        with transaction(store):
+            store.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+            # This record counts the segments in its sixth byte, and then lists the levels.
+            (levels,) = store.execute(f"SELECT block FROM {table}_data WHERE id = 10").fetchone()
+            if levels[5] and levels.endswith(_EMPTY_LEVEL):
+                rebuild(store)
+                return
 
 
 def _progress_of(store: Store, sessions: Iterable[int]) -> list[_Progress]:

@@ -48,18 +48,18 @@ def assert_as_if_rebuilt(store):
     assert edited == contents(store)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(20))
 def test_erasing_leaves_no_word_whatever_shape_the_index_has(store, tmp_path, seed):
     chance = random.Random(seed)
 
     def texts(start):
-        lengths = [chance.choice((1, 30, 600)) for _ in range(chance.choice((1, 2, 12)))]
+        lengths = [chance.choice((1, 30, 200)) for _ in range(chance.choice((1, 2, 8)))]
         return [" ".join(f"{start}{chance.getrandbits(30)}" for _ in range(n)) for n in lengths]
 
-    for round in range(3):
-        for _ in range(chance.choice((0, 3, 20))):
+    for round in range(5):
+        for _ in range(chance.choice((0, 1, 3, 8))):
             say(store, f"kept {chance.randrange(3)}", texts("k"))
-        for _ in range(chance.choice((1, 4))):
+        for _ in range(chance.choice((1, 3))):
             doomed = say(store, f"doomed {round}", texts("zebra"))
         with transaction(store):
             erase.erase_sessions(store, [doomed], ())
