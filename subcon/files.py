@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,13 +11,12 @@ from typing import BinaryIO, TypeVar
 from subcon.errors import SubconError
 
 T = TypeVar("T")
-_PATIENCE = 2 if sys.platform == "win32" else 0  # seconds
 
 
-def patiently(action: Callable[[], T]) -> T:
+def _patiently(action: Callable[[], T], seconds: float = 2) -> T:
     """Windows refuses to replace or remove a file that is open, or to open one meanwhile."""
-    deadline = time.monotonic() + _PATIENCE
-    while time.monotonic() < deadline:
+    deadline = time.monotonic() + seconds
+    while os.name == "nt" and time.monotonic() < deadline:
         with suppress(PermissionError):
             return action()
         time.sleep(0.003)
@@ -27,15 +25,15 @@ def patiently(action: Callable[[], T]) -> T:
 
 def read_bytes(path: Path) -> bytes:
     """Of a file that another process may be replacing."""
-    return patiently(path.read_bytes)
+    return _patiently(path.read_bytes, 0.25)
 
 
 def remove(path: Path) -> None:
-    patiently(lambda: path.unlink(missing_ok=True))
+    _patiently(lambda: path.unlink(missing_ok=True))
 
 
 def rename(old: Path, new: Path) -> None:
-    patiently(lambda: old.replace(new))
+    _patiently(lambda: old.replace(new))
 
 
 def make_private_folder(folder: Path) -> None:

@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from subcon.errors import SubconError
@@ -17,15 +17,24 @@ PROCESSES = min(4, os.cpu_count() or 1)  # with more, the one that stores could 
 @contextmanager
 def process_pool() -> Iterator[Executor]:
     """Its processes end with this one, however that ends."""
+    was_set = "PYTHONSAFEPATH" in os.environ
     os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the user's project
-    # A fork would inherit our locks and the open store.
-    pool = ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn"), _prepare)
+    pool = _new_pool()
     try:
         yield pool
     except BrokenExecutor as error:
         raise SubconError("A helper process was killed. Run the command again to go on.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+        if not was_set:
+            del os.environ["PYTHONSAFEPATH"]
+
+
+def _new_pool() -> Executor:
+    try:  # a fork would inherit our locks and the open store
+        return ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn"), _prepare)
+    except (OSError, NotImplementedError):  # a sandbox may have no semaphores
+        return ThreadPoolExecutor(1)
 
 
 def _prepare() -> None:

@@ -50,17 +50,18 @@ def prefilter() -> "Scanner | None":
 
 
 def compile_rules() -> None:
-    """Fill the cache, so that no later process has to. Raises if secrets cannot be detected."""
+    """Fill the cache, so that no later process has to. Raises if Kingfisher cannot be loaded."""
     if prefilter():
         return
-    with _loading(), suppress(OSError):
+    with _loading():
         rules = _rules()
         patterns = (rules.detail(rule["id"])["pattern"] for rule in rules.metadata())
         plain = [
             {"id": f"subcon.{number}", "name": "Any", "pattern": pattern, "confidence": "high"}
             for number, pattern in enumerate(patterns)
         ]
-        if file := _prefilter_file():
+    if file := _prefilter_file():
+        with suppress(OSError):  # a cache may be read-only
             write_atomic(file, json.dumps({"rules": plain}).encode())
     prefilter.cache_clear()
     prefilter()

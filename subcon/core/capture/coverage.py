@@ -10,6 +10,7 @@ from subcon.clients.base import Client
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.capture.tombstones import load_tombstones
 from subcon.core.capture.transcripts import Transcript, all_transcripts, started_in
+from subcon.core.projects import Project
 from subcon.core.sessions.paused_ranges import paused_sessions
 from subcon.core.sessions.state_file import read_state
 from subcon.core.whereabouts import find_project
@@ -64,11 +65,11 @@ def infer(home: Home, settings: Settings, stored: Collection[str]) -> None:
         record(home, DEFAULT_CLIENT, "installed", time.time())
 
 
-def is_excluded(home: Home, settings: Settings, transcript: Transcript) -> bool | None:
+def project_in(home: Home, transcript: Transcript) -> Project | None:
     """None if it names no folder."""
     with suppress(OSError):
         if folder := started_in(transcript):
-            return find_project(home, Path(folder)).is_excluded(settings.exclude)
+            return find_project(home, Path(folder))
     return None
 
 
@@ -84,4 +85,4 @@ def _unknown(
         return []
     left_out = {*paused_sessions(home), *load_tombstones(home).sessions}
     kept = (t for t in unseen if t.session not in left_out)
-    return [t for t in kept if is_excluded(home, settings, t) is False]
+    return [t for t in kept if (p := project_in(home, t)) and not p.is_excluded(settings.exclude)]

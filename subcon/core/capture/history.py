@@ -1,9 +1,11 @@
 """Importing the sessions that a client already has on disk."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from subcon.clients.base import Client
@@ -19,8 +21,9 @@ from subcon.core.capture.ingest import (
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.reading import Job, Piece, Problem, Source
 from subcon.core.capture.tombstones import tombstones_of
-from subcon.core.capture.transcripts import Transcript, all_transcripts, stamp_of
+from subcon.core.capture.transcripts import Transcript, all_transcripts, folders_of, stamp_of
 from subcon.core.sessions.state_file import read_state
+from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import compile_rules
 from subcon.store import sessions
@@ -85,6 +88,9 @@ def _read(
     from subcon.parallel import PROCESSES, process_pool
 
     compile_rules()  # or each process would
+    # Whose worktree a vanished folder was must not depend on which process gets where first.
+    for folder in filter(os.path.isdir, folders_of(sizes)) if not workspace.is_dry_run else ():
+        remember(workspace.home, find_project(workspace.home, Path(folder)))
     with process_pool() as pool:
         ahead: deque[Iterable[Piece | Problem]] = deque()
         for task, size in _tasks(jobs):

@@ -16,7 +16,7 @@ from subcon.core.capture.tombstones import tombstones_of
 from subcon.core.capture.transcripts import Transcript, all_transcripts, stamp_of
 from subcon.core.projects import is_excluded
 from subcon.core.sessions.active import activate, active_states, retire
-from subcon.core.sessions.paused_ranges import PausedRange
+from subcon.core.sessions.paused_ranges import PausedRange, take_unread
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
 from subcon.files import remove
@@ -44,16 +44,16 @@ def catch_up(workspace: Workspace) -> Captured:
 
 
 def capture_finished_turns(
-    workspace: Workspace, root: str | None, on_start: Callable[[], None] = lambda: None
-) -> bool:
-    """What the worker captures. `on_start` is called just before it looks for active sessions.
+    workspace: Workspace, root: str | None, on_start: Callable[[], None]
+) -> None:
+    """What the worker captures. It waits for last replies in one project, or in all.
 
-    It waits for last replies in one project, or in all. Returns whether any other is still to come.
+    `on_start` is called once nothing is in its way, and before it looks for active sessions.
     """
     while True:
         awaited = _capture_active(workspace, Captured(), whole_turns=True, on_start=on_start)
         if not any(root in (None, state.root) for state in awaited):
-            return bool(awaited)
+            return
         time.sleep(_POLL_SECONDS)
 
 
@@ -61,10 +61,8 @@ def reactivate_changed(workspace: Workspace) -> None:
     """Look at every session, for one that was written to after its last hook."""
     stamps = sessions.stamps(workspace.store)
     for state in all_states(workspace.home):
-        known = stamps.get(state.session)
         with suppress(OSError):
-            path = Path(state.transcript) if known is None and state.transcript else state.locate()
-            if path and stamp_of(path) != known:
+            if (path := state.locate()) and stamp_of(path) != stamps.get(state.session):
                 activate(workspace.home, state.session)
 
 
@@ -92,20 +90,22 @@ def _capture_active(
 ) -> list[SessionState]:
     """Returns the states that were passed over because their last reply has yet to land."""
     with workspace.lock(LOCK):
-        on_start()
+        with transaction(workspace.store):  # which waits for a scrub
+            on_start()
         _capture_missed(workspace, captured)
         states, awaited = active_states(workspace.home), []
         latest = {state.root: state for state in states}
         forgotten = tombstones_of(workspace, (state.session for state in states)).sessions
-        bury_paused(workspace, _since_forgotten(states, forgotten), {})
+        unread = [] if workspace.is_dry_run else take_unread(workspace.home)
+        bury_paused(workspace, [*unread, *_since_forgotten(states, forgotten)], {})
         for state in states:
             is_left_alone = is_excluded(workspace.settings.exclude, state.folder, state.root)
             if not (is_left_alone or state.session in forgotten):
-                rival = latest[state.root] if whole_turns else None
-                if not _capture_one(workspace, state, rival, captured):
+                is_running = whole_turns and _is_turn_running(state, latest[state.root])
+                if not _capture_one(workspace, state, captured, is_running=is_running):
                     awaited.append(state)
                     continue
-            if not workspace.is_dry_run and _is_over(state, is_left_alone=is_left_alone):
+            if not workspace.is_dry_run and _is_over(workspace, state):
                 retire(workspace.home, state.session, state)
     return awaited
 
@@ -122,9 +122,9 @@ def _since_forgotten(states: list[SessionState], forgotten: dict[str, float]) ->
 
 
 def _capture_one(
-    workspace: Workspace, state: SessionState, latest: SessionState | None, captured: Captured
+    workspace: Workspace, state: SessionState, captured: Captured, *, is_running: bool
 ) -> bool:
-    """False if its last reply is awaited. Given its project's `latest`, a running turn is left."""
+    """False if its last reply is awaited. A turn that is running is left for later."""
     store, destination = workspace.store, _destination(workspace, state)
     session = sessions.named(store, state.session)
     binding = bindings.get(store, session.id) if session else Binding()
@@ -135,7 +135,7 @@ def _capture_one(
     if path and not (progress and progress.stamp == stamp_of(path)):
         source = source_of(state, path)._replace(
             destination=destination,
-            hold_from=state.size if latest and _is_turn_running(state, path, latest) else None,
+            hold_from=state.size if is_running else None,
             has_stopped=bool(binding.awaited),
         )
         capture(workspace, [source], captured)
@@ -145,15 +145,16 @@ def _capture_one(
     return True
 
 
-def _is_over(state: SessionState, *, is_left_alone: bool) -> bool:
-    """Can nothing more be written before its next hook, as far as can be told?"""
+def _is_over(workspace: Workspace, state: SessionState) -> bool:
+    """Is all of it stored, with nothing to come before its next hook, as far as can be told?"""
     if state.client_is_alive() and abs(time.time() - state.time) < _LONGEST_IDLE:
         return False
-    # A reply that has had all its time may only be late.
-    is_prompt = abs(time.time() - state.stopped) < REPLY_SECONDS
-    if not is_left_alone and (state.point == "end" or is_prompt):
-        return True
-    return _is_silent(state, state.locate())
+    path, progress = state.locate(), sessions.progress(workspace.store, state.session)
+    is_stored = not path or (progress and progress.stamp == stamp_of(path))
+    # If its reply has had all its time, that may only be late.
+    has_just_stopped = abs(time.time() - state.stopped) < REPLY_SECONDS
+    has_ended = state.point == "end" or has_just_stopped
+    return bool(has_ended and is_stored) or _is_silent(state, path)
 
 
 def _is_silent(state: SessionState, path: Path | None) -> bool:
@@ -203,9 +204,9 @@ def _is_reply_awaited(workspace: Workspace, state: SessionState, path: Path | No
     return state.reply not in (0, fingerprint(said[-1].text))
 
 
-def _is_turn_running(state: SessionState, path: Path, latest_in_project: SessionState) -> bool:
+def _is_turn_running(state: SessionState, latest_in_project: SessionState) -> bool:
     """No hook fires after Esc or a crash, so a later hook has to tell those from a long turn."""
-    if not state.before_turn or _is_silent(state, path):
+    if not (state.before_turn and (path := state.locate())) or _is_silent(state, path):
         return False
     if state is latest_in_project:
         return True

@@ -17,7 +17,7 @@ from subcon.store.analysis import Analysis, Content, analyse, content_of
 from subcon.store.sessions import Progress
 from subcon.transcript.finish import finish
 from subcon.transcript.reader import Cursor, Reader
-from subcon.values import Message
+from subcon.values import ABOUT, Message
 
 _UNWATCHED = (
     "Left out a session that ran while the hooks could not start, as it may have been off."
@@ -44,7 +44,7 @@ class Piece(NamedTuple):
     size: int  # in the transcript
     is_attended: bool
     parent: str | None
-    may_repeat: bool  # another session's entries, as the start of a fork does
+    may_repeat: bool  # another session's turns, as a summary or the start of a fork does
 
 
 class Problem(NamedTuple):
@@ -91,6 +91,7 @@ class Reading:
                     yield Problem(_UNWATCHED.format(path), is_failure=False)
                     return
                 messages = finish(raw)
+                is_copy = is_early and (facts.parent or _predate(raw, source.opened))
                 yield Piece(
                     source,
                     project,
@@ -100,7 +101,7 @@ class Reading:
                     reader.offset - offset,
                     facts.is_attended,
                     facts.parent,
-                    may_repeat=is_early and bool(facts.parent or _predate(raw, source.opened)),
+                    may_repeat=bool(is_copy) or any(ABOUT in message.entry for message in raw),
                 )
                 offset = reader.offset
         yield from map(Problem, reader.problems(path))

@@ -55,6 +55,16 @@ def started_in(transcript: Transcript) -> str | None:
     return next(iter(first_facts(transcript.client, transcript.path).folders), None)
 
 
+def folders_of(transcripts: Iterable[Transcript]) -> set[str]:
+    """Where they were started. If a client files them by project, one of each says enough."""
+    samples = {t.path.parent if t.client.files_by_project else t.path: t for t in transcripts}
+    folders = set()
+    for transcript in samples.values():
+        with suppress(OSError):
+            folders.add(started_in(transcript))
+    return set(filter(None, folders))
+
+
 def client_of(path: Path) -> Client:
     """Of a file that the user has named."""
     start = b""

@@ -25,7 +25,7 @@ _BRANCH_SESSIONS, _BRANCH_FACTOR = 5, 1.5
 _TRUNKS = ("", "main", "master", "trunk", "develop", "dev", "HEAD")
 
 
-class Moment(NamedTuple):
+class Asked(NamedTuple):
     project: Project
     session: str
     prompt: str
@@ -38,27 +38,27 @@ class Recalled(NamedTuple):
     pins: Sequence[Pin] = ()
 
 
-def recall(store: Store, moment: Moment, meaning: Meaning) -> Recalled:
-    if not (terms := terms_of(store, moment.prompt)):
+def recall(store: Store, asked: Asked, meaning: Meaning) -> Recalled:
+    if not (terms := terms_of(store, asked.prompt)):
         return Recalled(silence="the prompt has no words")
-    pinned = pins_touched(store, moment.project.root, terms)
-    return _from_history(store, moment, terms, meaning)._replace(pins=pinned)
+    pinned = pins_touched(store, asked.project.root, terms)
+    return _from_history(store, asked, terms, meaning)._replace(pins=pinned)
 
 
-def _from_history(store: Store, moment: Moment, terms: list[Term], meaning: Meaning) -> Recalled:
-    project = sessions.project_id(store, moment.project.root)
+def _from_history(store: Store, asked: Asked, terms: list[Term], meaning: Meaning) -> Recalled:
+    project = sessions.project_id(store, asked.project.root)
     if project is None:
         return Recalled(silence="this project has no stored sessions")
-    in_context = _in_context(store, moment.session)
-    scope = Scope(project, None, _on_this_branch(store, moment), in_context)
+    in_context = _in_context(store, asked.session)
+    scope = Scope(project, None, _on_this_branch(store, asked), in_context)
     by_words = rank(store, terms, scope, _EFFORT)
 
     @cache
     def by_meaning() -> Ranking:
-        closeness = meaning.closeness(store, moment.prompt, scope)
+        closeness = meaning.closeness(store, asked.prompt, scope)
         return rank(store, terms, scope, _EFFORT, closeness) if closeness else by_words
 
-    confidence, reason = judge(moment.prompt, terms, by_words, by_meaning)
+    confidence, reason = judge(asked.prompt, terms, by_words, by_meaning)
     if confidence == "none":
         return Recalled(silence=reason)
 
@@ -67,7 +67,7 @@ def _from_history(store: Store, moment: Moment, terms: list[Term], meaning: Mean
     quotes = [quote for quote in excerpts if not _is_in_context(quote, in_context)]
     return _unseen(
         quotes or pointers(ranking),
-        inbox.shown_passages(store, moment.session),
+        inbox.shown_passages(store, asked.session),
         is_sure=bool(quotes),
     )
 
@@ -101,11 +101,11 @@ def _is_in_context(quote: Quote, in_context: dict[int, int]) -> bool:
     return quote.session.id in in_context and quote.passage.number >= in_context[quote.session.id]
 
 
-def _on_this_branch(store: Store, moment: Moment) -> dict[int, float]:
+def _on_this_branch(store: Store, asked: Asked) -> dict[int, float]:
     """The last sessions on a feature branch are likelier than any to be about the same work."""
-    branch = branch_of(Path(moment.project.folder))
+    branch = branch_of(Path(asked.project.folder))
     if branch in _TRUNKS:
         return {}
-    latest = sessions.latest(store, moment.project.root, _BRANCH_SESSIONS + 1, branch)
-    others = [session.id for session in latest if session.name != moment.session]
+    latest = sessions.latest(store, asked.project.root, _BRANCH_SESSIONS + 1, branch)
+    others = [session.id for session in latest if session.name != asked.session]
     return dict.fromkeys(others[:_BRANCH_SESSIONS], _BRANCH_FACTOR)

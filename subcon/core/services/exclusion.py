@@ -1,9 +1,8 @@
 """What the `exclude` setting covers."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from subcon.core.capture.transcripts import all_transcripts, started_in
+from subcon.core.capture.transcripts import all_transcripts, folders_of
 from subcon.core.projects import Project
 from subcon.core.whereabouts import find_project, known_roots, remember
 from subcon.home import Home
@@ -21,11 +20,7 @@ def excluded_projects(home: Home, settings: Settings, here: Project) -> list[str
     }
     with existing_store(home.journal) as store:
         folders.update(sessions.projects(store).values() if store else ())
-    # Where a client keeps each project's transcripts in a folder, one of each says enough.
-    samples = {t.path.parent if t.client.files_by_project else t.path: t for t in all_transcripts()}
-    for transcript in samples.values():
-        with suppress(OSError):
-            folders.add(started_in(transcript) or here.folder)
+    folders.update(folders_of(all_transcripts()))
     found = (find_project(home, Path(folder)) for folder in folders)
     excluded = [project for project in found if project.is_excluded(settings.exclude)]
     for project in excluded:

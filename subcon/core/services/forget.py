@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subcon.clients.registry import CLIENTS
-from subcon.core.capture.coverage import is_excluded
+from subcon.core.capture.coverage import project_in
 from subcon.core.capture.history import import_all, unimported
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import Tombstones, load_tombstones
@@ -65,7 +65,8 @@ def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
             follow_move(workspace, find_project(home, request.folder))
         if any(map(is_reference, request.prefixes)):
             return _plan_striking(workspace.store, request)
-        if all(is_excluded(home, settings, t) for t in unimported(workspace, CLIENTS.values())):
+        others = (project_in(home, t) for t in unimported(workspace, CLIENTS.values()))
+        if all(project and project.is_excluded(settings.exclude) for project in others):
             return _plan(workspace, request)
     # A transcript that was never imported has to be matched too, or the next import would bring
     # it in. Doing that on a copy stores nothing that the user has not asked to.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from subcon.agent_ref import AgentRef
 from subcon.clients.base import Change, Client
-from subcon.clients.registry import CLIENTS
+from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture import coverage
 from subcon.core.projects import Project
@@ -37,9 +37,6 @@ def install(
         if other.folder().is_dir() and not coverage.moment_of(home, other, "installed")
     ]
     problems = [*setup_problems(home, settings, choice, project), *machine_problems(home)]
-    if (problem := client.installer().problem(Path(project.folder))) not in (
-        None,
-        client.first_step,
-    ):
-        problems.append(str(problem))
+    if client is DEFAULT_CLIENT:  # Codex's hooks wait for approval, which its first step asks for
+        problems += filter(None, [client.installer().problem(Path(project.folder))])
     return Installed(change, choice.agent, problems, others)

@@ -4,6 +4,7 @@ Any command and the worker do this when they find it needed. A hook never does.
 """
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from subcon.core.services.erasure import MAINTENANCE_LOCK, finish_erasures
 from subcon.core.sessions.active import activate_all
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
-from subcon.errors import StoreNotReadyError
+from subcon.errors import StoreBusyError, StoreNotReadyError
 from subcon.files import remove, rename, touch
 from subcon.home import Home
 from subcon.locks import locked
@@ -27,6 +28,8 @@ from subcon.store.database import existing_store, transaction, upgraded_store
 from subcon.store.maintenance import flag
 from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
 
+_SCRUB_LOCK = "scrub"
+_MOST_RETRIES = 5
 log = logging.getLogger(__name__)
 
 
@@ -34,28 +37,43 @@ def maintain(
     home: Home, settings: Settings, on_progress: OnProgress = lambda done, total: None
 ) -> list[str]:
     """Do every chore that is due. Returns what the user should hear of it."""
+    news = _make_ready(home, settings, on_progress)
+    return news + once_ready(home, settings, lambda: scrub_if_due(home, wait=True), on_progress)
+
+
+def once_ready(
+    home: Home,
+    settings: Settings,
+    action: Callable[[], None],
+    on_progress: OnProgress = lambda done, total: None,
+) -> list[str]:
+    """Do something with the store, and again if that first needs a chore or waits for a scrub."""
     news: list[str] = []
-    with suppress(StoreNotReadyError):  # a chore may be the first to meet some damage
-        news += make_ready(home, settings, on_progress)
-        scrub_if_due(home, wait=True)
-        return news
-    news += make_ready(home, settings, on_progress)
-    scrub_if_due(home, wait=True)
+    for _ in range(_MOST_RETRIES):
+        try:
+            action()
+            return news
+        except StoreNotReadyError:
+            news += _make_ready(home, settings, on_progress)
+        except StoreBusyError:
+            with locked(home.lock_file(_SCRUB_LOCK), wait=False) as is_free:
+                if is_free:
+                    raise
+    action()
     return news
 
 
-def make_ready(
-    home: Home, settings: Settings, on_progress: OnProgress = lambda done, total: None
-) -> list[str]:
-    """The chores that the store cannot be used without."""
+def _make_ready(home: Home, settings: Settings, on_progress: OnProgress) -> list[str]:
     with locked(home.lock_file(MAINTENANCE_LOCK)), locked(home.lock_file(LOCK)):
+        with suppress(StoreNotReadyError):  # a chore may be the first to meet some damage
+            return _do_chores(home, settings, on_progress)
         return _do_chores(home, settings, on_progress)
 
 
 def scrub_if_due(home: Home, *, wait: bool) -> None:
     """Its time follows the store's size, so it goes on beside capture and recall."""
     due, begun = flag(home.journal, "scrub"), flag(home.journal, "scrubbing")
-    with locked(home.lock_file("scrub"), wait=wait) as is_ours:
+    with locked(home.lock_file(_SCRUB_LOCK), wait=wait) as is_ours:
         if is_ours and due.exists():
             rename(due, begun)  # so that an erasure which comes meanwhile gets another
         if is_ours and begun.exists():

@@ -27,8 +27,10 @@ def tidy_if_due(workspace: Workspace) -> None:
     touch(stamp)
     stamp.touch()
     reactivate_changed(workspace)  # for the next worker to capture
-    with workspace.lock(LOCK):  # now, as a fork may be read only after its parent has been deleted
-        bury_paused(workspace, (r for r in all_ranges(home) if not r.is_excluded), {})
+    # A fork that no hook has seen may be imported after the client has deleted its parent.
+    due = (r for r in all_ranges(home) if not r.is_excluded or now - r.start_time > KEPT_SECONDS)
+    with workspace.lock(LOCK):
+        bury_paused(workspace, due, {})
     _expire(workspace, now - KEPT_SECONDS)
     compile_rules()
 

@@ -9,7 +9,7 @@ from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.live import capture_finished_turns
 from subcon.core.delivery.backlog import claim_keyless, reachable_agents
 from subcon.core.projects import Project
-from subcon.core.services.maintenance import make_ready, scrub_if_due
+from subcon.core.services.maintenance import once_ready, scrub_if_due
 from subcon.core.services.move import follow_move
 from subcon.core.services.tidying import tidy_if_due
 from subcon.core.whereabouts import find_project
@@ -21,8 +21,6 @@ from subcon.log import log_failure, start_log
 from subcon.processes import lower_priority
 from subcon.settings import Settings, load_settings, read_settings
 
-_MOST_REPAIRS = 2  # one chore may be the first to meet some damage
-
 
 def work(state: str, config: str, folder: str) -> None:
     home = Home(Path(state), Path(config))
@@ -32,7 +30,7 @@ def work(state: str, config: str, folder: str) -> None:
         with sole_waiter(_queue(home, settings, Path(folder))) as stop_waiting:
             if not stop_waiting:
                 return
-            _serve_once_ready(home, settings, Path(folder), stop_waiting)
+            once_ready(home, settings, lambda: _serve(home, settings, Path(folder), stop_waiting))
         scrub_if_due(home, wait=False)
     except Exception as error:
         log_failure("The worker", error)
@@ -47,32 +45,18 @@ def work(state: str, config: str, folder: str) -> None:
 
 
 def _queue(home: Home, settings: Settings, folder: Path) -> Path:
-    """Any worker captures for all, but it delivers only what its own environment reaches."""
+    """Any worker captures for all projects, but it delivers only for its own."""
     project = find_project(home, folder)
-    agent = choose_agent(home, settings, project).agent
-    root = project.root if agent and agent.can.borrow_login else ""
-    return home.lock_file(queue_name(settings._replace(api_key=settings.account), agent, root))
-
-
-def _serve_once_ready(
-    home: Home, settings: Settings, folder: Path, stop_waiting: Callable[[], None]
-) -> None:
-    for _ in range(_MOST_REPAIRS):
-        with suppress(StoreNotReadyError):
-            return _serve(home, settings, folder, stop_waiting)
-        with suppress(StoreNotReadyError):
-            make_ready(home, settings)
-    return _serve(home, settings, folder, stop_waiting)
+    root = project.root if choose_agent(home, settings, project).agent else ""
+    return home.lock_file(queue_name(settings._replace(api_key=settings.account), root))
 
 
 def _serve(home: Home, settings: Settings, folder: Path, stop_waiting: Callable[[], None]) -> None:
     with open_workspace(home, settings) as workspace:
         project = follow_move(workspace, find_project(home, folder))
-        is_more = capture_finished_turns(workspace, project.root, stop_waiting)
+        has_agent = choose_agent(home, settings, project).agent
+        capture_finished_turns(workspace, project.root if has_agent else None, stop_waiting)
         _deliver(workspace, project)
-        if is_more:
-            capture_finished_turns(workspace, None)
-            _deliver(workspace, project)
         tidy_if_due(workspace)
 
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from subcon.clients.base import Client, HookEvent
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.errors import SubconError
-from subcon.files import read_bytes, write_atomic
+from subcon.files import read_bytes, remove, touch, write_atomic
 from subcon.home import Home
 from subcon.transcript.anchor import Anchor, anchor_at, anchor_at_end
 
-_FOLDER = "off"
+_FOLDER, _UNREAD = "off", "unread"
 
 
 class PausedRange(NamedTuple):
@@ -28,7 +28,7 @@ class PausedRange(NamedTuple):
     end_time: float | None = None
     client: str = DEFAULT_CLIENT.name
     for_good: bool = False  # the marker began it, and nothing ends it
-    is_excluded: bool = False  # then its transcript is not opened unless something may repeat it
+    is_excluded: bool = False  # then reading its transcript is put off
 
 
 def begin_range(
@@ -53,8 +53,6 @@ def begin_range(
             start, start_time = anchor_at(file, min(since[0], start.offset)), since[1]
     # A fork's file will begin with a copy of older turns, which were not off.
     by_clock = not client.keeps_offsets or (event.is_fork and not start.offset)
-    if is_excluded and event.is_fork:
-        by_clock, start_time = True, 0  # its parent may be gone before anyone reads which were
     begun = PausedRange(
         session=event.session,
         transcript="",
@@ -73,6 +71,20 @@ def end_range(home: Home, session: str, transcript: Path | None) -> None:
     if ranges and (last := ranges[-1]).end is None:
         end = Anchor() if last.by_clock else anchor_at_end(transcript)
         save_ranges(home, [*ranges[:-1], last._replace(end=end, end_time=time.time())], transcript)
+
+
+def mark_unread(home: Home, session: str) -> None:
+    """Ask the next worker to read its ranges, while the transcript is still there."""
+    touch(home.session_file(_UNREAD, session))
+
+
+def take_unread(home: Home) -> list[PausedRange]:
+    ranges = []
+    for session, mark in home.session_files(_UNREAD).items():
+        remove(mark)
+        ranges += ranges_of(home, session)
+    # An excluded session asks only if it may be a fork, and then its parent may be any other.
+    return all_ranges(home) if any(paused.is_excluded for paused in ranges) else ranges
 
 
 def open_range(home: Home, session: str) -> PausedRange | None:

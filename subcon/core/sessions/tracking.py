@@ -31,16 +31,7 @@ def track(call: HookCall, previous: SessionState | None, *, is_marked: bool) -> 
     home, settings, client, event, project, choice = call
     transcript = event.transcript or _known_transcript(home, client, event.session, previous)
     if is_marked or is_paused(settings, project):
-        since = _off_since(event.point, previous) if is_paused(settings, project) else None
-        paused_ranges.begin_range(
-            home,
-            client,
-            event,
-            transcript,
-            since,
-            for_good=is_marked,
-            is_excluded=project.is_excluded(settings.exclude),
-        )
+        _pause(call, previous, transcript, for_good=is_marked)
         return False
     if not settings.unreadable:
         paused_ranges.end_range(home, event.session, transcript)
@@ -74,6 +65,21 @@ def track(call: HookCall, previous: SessionState | None, *, is_marked: bool) -> 
     write_state(home, state)
     activate(home, event.session)
     return True
+
+
+def _pause(
+    call: HookCall, previous: SessionState | None, transcript: Path | None, *, for_good: bool
+) -> None:
+    home, settings, client, event, project, _ = call
+    since = _off_since(event.point, previous) if is_paused(settings, project) else None
+    is_excluded = project.is_excluded(settings.exclude)
+    is_new = not (previous or paused_ranges.ranges_of(home, event.session))
+    starts_with_turns = event.point == "start" and transcript and transcript.is_file()
+    paused_ranges.begin_range(
+        home, client, event, transcript, since, for_good=for_good, is_excluded=is_excluded
+    )
+    if not is_excluded or event.is_fork or (is_new and starts_with_turns):
+        paused_ranges.mark_unread(home, event.session)
 
 
 def _known_transcript(

@@ -62,12 +62,12 @@ class Draft:
         home, settings, client, event, project, _ = self._call
         if is_small_talk(event.prompt):
             return Recollection(silence="the prompt only steers, and names no topic")
-        from subcon.core.recall.for_prompt import Moment, recall
+        from subcon.core.recall.for_prompt import Asked, recall
         from subcon.core.recall.meaning import Meaning
         from subcon.core.whisper.recollection import recollection
 
         meaning = Meaning(home, settings)
-        recalled = recall(self._store, Moment(project, event.session, event.prompt), meaning)
+        recalled = recall(self._store, Asked(project, event.session, event.prompt), meaning)
         self.problems += meaning.problems
         return recollection(recalled, client.program())
 

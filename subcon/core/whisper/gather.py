@@ -52,7 +52,7 @@ def gather(call: HookCall) -> Gathered:
                 gathered.context, gathered.notices = whisper.context, whisper.notices
             is_more = bool(store and whisper.left)
     except (StoreBusyError, StoreNotReadyError):
-        pass  # the one passes, and the worker mends the other
+        gathered.needs_worker = True  # the one passes, and the worker mends the other
     except SubconError as error:
         gathered.problems.append(Notice(str(error)))
     finally:

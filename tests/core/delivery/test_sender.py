@@ -132,6 +132,17 @@ def test_a_worker_killed_at_any_step_loses_and_doubles_nothing(user, fake, peer,
     assert session.prompt().context.count("Mind the rounding") == 1
 
 
+def test_a_run_that_its_server_has_lost_is_cancelled_and_the_turn_sent_again(
+    user, fake, peer, agent
+):
+    fake.fail("send", action=lambda: [worker.kill() for worker in user.workers()])
+    user.session().turn("one")
+    fake.running.update(fake.conversations)
+    user.sql("UPDATE batches SET attempted = attempted - 100")
+    user.run("sync")
+    assert (fake.count("cancel"), peer.prompts(agent)) == (1, ["one"])
+
+
 def test_a_full_disk_is_named_and_loses_nothing(user, peer, agent):
     session = user.session(SUBCON_BACKGROUND="off")
     session.turn("one")

@@ -1,7 +1,9 @@
 """What a turn costs in the background: how many workers, and what each of them opens."""
 
 import os
+import sqlite3
 import time
+from contextlib import closing, contextmanager
 
 import pytest
 from filelock import FileLock
@@ -11,6 +13,18 @@ from tests.support.user import wait_until
 
 def hold(user, lock):
     return FileLock(user.state / "locks" / lock)
+
+
+def capturing(user):
+    return hold(user, "capture")
+
+
+@contextmanager
+def writing(user):
+    """As a scrub does."""
+    with closing(sqlite3.connect(user.state / "journal.db")) as store:
+        store.execute("BEGIN IMMEDIATE")
+        yield
 
 
 def active(user):
@@ -34,10 +48,11 @@ def test_a_prompt_starts_no_worker_unless_the_last_turn_broke_off(user):
     assert user.prompts() == ["one", "two"]
 
 
-def test_one_worker_waits_for_all_and_captures_for_all(user):
+@pytest.mark.parametrize("obstacle", [capturing, writing])
+def test_one_worker_waits_for_all_and_captures_for_all(user, obstacle):
     user.session().turn("first")
     sessions = [user.session(project=user.new_project(f"p{n % 3}")) for n in range(9)]
-    with hold(user, "capture"):
+    with obstacle(user):
         for number, session in enumerate(sessions):
             session.turn(f"turn {number}", wait=False)
         time.sleep(0.3)
@@ -51,8 +66,7 @@ def test_a_worker_leaves_nothing_to_one_that_cannot_reach_its_agent(user, fake, 
     agents = [fake.add_agent() for _ in range(2)]
     with hold(user, "capture"):
         for number in range(6):
-            project, agent = user.new_project(f"p{number}"), agents[number % 2]
-            user.session(project=project, LETTA_AGENT_ID=agent).turn(f"turn {number}", wait=False)
+            user.session(LETTA_AGENT_ID=agents[number % 2]).turn(f"turn {number}", wait=False)
         time.sleep(0.3)
         wait_until(lambda: len(user.workers()) == 2)
     user.settle()
@@ -105,15 +119,15 @@ def test_an_excluded_projects_transcript_is_read_only_when_a_fork_may_repeat_it(
     assert (user.found("giraffe"), b"zebra" in user.stored_bytes()) == ([fork.name], False)
 
 
-@pytest.mark.parametrize("how", ["excluded", "off"])
-def test_a_paused_fork_stays_out_after_its_parent_has_been_deleted(user, how):
-    paused = {"SUBCON_EXCLUDE": "shop"} if how == "excluded" else {"LETTA_MODE": "off"}
+@pytest.mark.parametrize("paused", [{"SUBCON_EXCLUDE": "shop"}, {"LETTA_MODE": "off"}])
+@pytest.mark.parametrize("source", ["fork", "resume"])
+def test_a_paused_fork_stays_out_after_its_parent_has_been_deleted(user, paused, source):
+    user.session().turn("which has the daily round done")
     parent = user.session(**paused)
     parent.prompt("zebra")
     parent.turn("zebra")
-    fork = user.session(**paused)
-    fork.start("fork")
-    fork.transcript.write_text(parent.transcript.read_text().replace(parent.name, fork.name))
+    fork = parent.fork()
+    fork.start(source)
     user.session(project=user.new_project("blog")).start()
     parent.transcript.unlink()
 
@@ -121,6 +135,49 @@ def test_a_paused_fork_stays_out_after_its_parent_has_been_deleted(user, how):
     fork.start("resume")
     fork.turn("giraffe")
     assert (user.found("giraffe"), b"zebra" in user.stored_bytes()) == ([fork.name], False)
+
+
+def test_an_excluded_fork_takes_nothing_from_its_parent(user):
+    parent = user.session()
+    parent.turn("giraffe")
+    fork = user.session(SUBCON_EXCLUDE="shop")
+    fork.start("fork")
+    fork.transcript.write_text(parent.transcript.read_text().replace(parent.name, fork.name))
+    fork.turn("zebra")
+    user.session().start()
+    (user.state / "journal.db").unlink()
+    assert (user.found("giraffe"), user.found("zebra")) == ([parent.name], [])
+
+
+def test_a_summary_of_an_excluded_session_stays_out_of_a_running_one(user):
+    running, excluded = user.session(), user.session(SUBCON_EXCLUDE="shop")
+    running.turn("one")
+    excluded.prompt("zebra")
+    excluded.write("user", "zebra", uuid="leaf")
+    running.write("summary", "", summary="zebra plans", leafUuid="leaf", uuid=None, message=None)
+    running.turn("two")
+    assert (user.prompts(), b"zebra" in user.stored_bytes()) == (["one", "two"], False)
+
+
+def test_a_transcript_that_turns_up_elsewhere_after_its_session_is_captured(user):
+    session = user.session()
+    session.end()
+    user.session(session.name, user.new_project("renamed")).write("user", "zebra")
+    user.run("sync")
+    assert user.prompts() == ["zebra"]
+
+
+def test_a_worker_that_waits_for_others_also_waits_for_their_last_replies(user):
+    user.session().turn("first")
+    late = user.session(project=user.new_project("blog"))
+    late.write("user", "late")
+    with hold(user, "capture"):
+        user.session().turn("second", wait=False)
+        time.sleep(0.3)
+        late.stop("Here it is.", wait=False)
+        time.sleep(0.3)
+    user.settle()
+    assert user.prompts() == ["first", "second", "late"]
 
 
 def test_tombstones_hold_when_their_file_has_been_replaced_by_a_longer_one(user):
