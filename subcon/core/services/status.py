@@ -13,7 +13,6 @@ from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
 from subcon.core.git import checkout_of
 from subcon.core.projects import Project
-from subcon.core.services.embedding import share_embedded
 from subcon.core.services.hook_health import HookHealth, examine_hooks
 from subcon.core.services.machine import machine_problems
 from subcon.core.trust import trust_problem
@@ -78,6 +77,8 @@ def examine(home: Home, project: Project) -> Health:
                     f" being {missed[-1].session}. `subcon sync --all` imports them."
                 )
     if settings.meaning != "off":
+        from subcon.core.services.embedding import share_embedded  # and with it, all of capture
+
         with _reporting(health):
             health.embedded = share_embedded(home, settings)
     health.problems = list(dict.fromkeys(health.problems))
