@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from subcon.store.database import (
     migrate,
     transaction,
 )
+from subcon.store.lost_schema import copy_with_schema, whole_schema
 from subcon.store.maintenance import flag
 
 # What cannot be derived, under its name in any format, and what a user would call it.
@@ -75,7 +76,11 @@ def salvage_if_set_aside(path: Path) -> Salvaged | None:
     draft = path.with_suffix(".salvaged")
     _remove(draft)
     touch(draft)
-    with explained(draft), closing(connect(aside)) as old, closing(connect(draft)) as new:
+    with (
+        explained(draft),
+        _readable(aside, path.with_suffix(".mended")) as old,
+        closing(connect(draft)) as new,
+    ):
         lost = _copy(old, new)
         new.execute("PRAGMA journal_mode = WAL")
     touch(flag(path, "reread"))
@@ -94,14 +99,41 @@ def _damaged_copy(path: Path) -> Path | None:
     return path.with_name(name) if name and not is_taken else None
 
 
-def _copy(old: Store, new: Store) -> list[str]:
-    """Returns the tables that could not be read whole."""
+@contextmanager
+def _readable(damaged: Path, scratch: Path) -> Iterator[Store]:
+    """The damaged store or, if its list of tables is what is damaged, a copy with a new list."""
+    _remove(scratch)
+    with closing(_open(damaged)) as old:
+        listed = list(_rows(old, "sqlite_master"))
+        surviving = [tuple(entry) for entry in listed if entry]
+        if None not in listed or not (schema := whole_schema(_format_of(old), surviving)):
+            yield old
+            return
+    try:
+        copy_with_schema(damaged, scratch, schema)
+        with closing(_open(scratch)) as mended:
+            yield mended
+    finally:
+        _remove(scratch)
+
+
+def _open(damaged: Path) -> Store:
+    old = connect(damaged)
     old.text_factory = lambda data: data.replace(b"\0", b"").decode(errors="replace")
-    version = FORMAT
     with suppress(sqlite3.DatabaseError):
         old.execute("PRAGMA writable_schema = ON")  # or one bad entry hides every table
-        version = old.execute("PRAGMA user_version").fetchone()[0] or version
-    migrate(new, version)
+    return old
+
+
+def _format_of(old: Store) -> int:
+    with suppress(sqlite3.DatabaseError):
+        return old.execute("PRAGMA user_version").fetchone()[0] or FORMAT
+    return FORMAT
+
+
+def _copy(old: Store, new: Store) -> list[str]:
+    """Returns the tables that could not be read whole."""
+    migrate(new, _format_of(old))
     new.execute("PRAGMA foreign_keys = OFF")
     present = {name for (name,) in new.execute("SELECT name FROM sqlite_master")}
     with transaction(new):

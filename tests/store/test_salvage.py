@@ -50,6 +50,18 @@ def test_no_single_page_but_the_first_costs_more_than_its_own_rows(user, history
         assert user.status()["messages"] >= 2 * SESSIONS - 12, page
 
 
+@pytest.mark.parametrize("is_scrubbed", [False, True])
+@pytest.mark.parametrize("table", ["projects", "messages", "pins"])
+def test_a_lost_page_of_the_list_of_tables_costs_nothing(user, history, table, is_scrubbed):
+    user.run("remember", "Round per line")
+    if is_scrubbed:
+        user.run("forget", user.past_session("zebra").name, "--yes")
+    (definition,) = user.sql("SELECT sql FROM sqlite_master WHERE name = ?", table)[0]
+    user.zero_page(page_holding(user, definition.encode()))
+    assert (user.status()["messages"], len(user.json("remember"))) == (2 * SESSIONS, 1)
+    assert (user.found("giraffe40"), damaged_copies(user)) == ([history[40].name], [])
+
+
 def test_lost_rows_are_named_and_read_again_from_the_transcripts(user, history):
     user.zero_page(page_holding(user, b"About giraffe0"))
     assert "could not be read: messages" in user.run("forget", "--match", "nothing", "-y").stderr
