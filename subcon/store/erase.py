@@ -47,13 +47,13 @@ def withhold_summaries(store: Store, entries: Iterable[str]) -> bool:
     return bool(found)
 
 
-def withhold_retellings(store: Store, session: int) -> None:
-    """A session's own summaries and titles."""
+def withhold_retellings(store: Store, session: int, *, keep_name: bool) -> None:
+    """A session's own summaries and titles. Its name is the title that the user gave it."""
     with index.editing(store, [session]):
         store.execute(
             "UPDATE messages SET text = ? WHERE session = ?"
-            " AND kind IN ('summary', 'compaction', 'title', 'name')",
-            (WITHHELD, session),
+            " AND (kind IN ('summary', 'compaction', 'title') OR kind = 'name' AND NOT ?)",
+            (WITHHELD, session, keep_name),
         )
 
 

@@ -98,8 +98,10 @@ def _erase(workspace: Workspace, erasure: Erasure) -> None:
         add_tombstones(home, tombstones)
         index_tombstones(workspace)
         with transaction(store):
-            changed = _hide_forks(store, named) + _strike(store, tombstones.strikes)
-            for session in changed:  # its title may be the very words
+            forks = _forks_of(store, named)
+            changed = forks + _strike(store, tombstones.strikes)
+            for session in changed:  # its summaries and its title may be the very words
+                erase.withhold_retellings(store, session.id, keep_name=session not in forks)
                 sessions.mark_hidden(store, session.id)
                 retitle(store, session)
                 vectors.drop(store, session.id)
@@ -129,15 +131,10 @@ def _lines_lost(rests: dict[MemoryText, str]) -> set[tuple[str, str]]:
     }
 
 
-def _hide_forks(store: Store, parents: Sequence[Session]) -> list[Session]:
+def _forks_of(store: Store, parents: Sequence[Session]) -> list[Session]:
     """A fork's model knows its parent's turns, so its titles and summaries may retell them."""
     doomed = {parent.id for parent in parents}
-    forks = [
-        fork for id in doomed for fork in sessions.forks_of(store, id) if fork.id not in doomed
-    ]
-    for fork in forks:
-        erase.withhold_retellings(store, fork.id)
-    return forks
+    return [fork for id in doomed for fork in sessions.forks_of(store, id) if fork.id not in doomed]
 
 
 def _strike(store: Store, strikes: Sequence[Strike]) -> list[Session]:

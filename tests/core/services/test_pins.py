@@ -100,3 +100,11 @@ def test_striking_a_first_prompt_takes_the_title_too_and_a_stale_reference_strik
     user.run("forget", f"{session.name}:0", "--match", "x", "--yes", status=1)
     user.run("forget", f"{session.name}:0", "--yes")
     assert user.json("sessions")[0]["title"] == "Now the giraffe invoices"
+
+
+def test_a_stored_summary_does_not_keep_what_was_struck(user):
+    session = user.past_session("Plan the invoices", "They go to the zebra ledger")
+    session.write("user", "So far: invoices go to the zebra ledger", isCompactSummary=True)
+    user.run("sync", "--all")
+    user.run("forget", f"{session.name}:1", "--yes")
+    assert (user.found("invoices"), b"zebra" in user.stored_bytes()) == ([session.name], False)
