@@ -56,7 +56,7 @@ def picture():
     text.highlight_regex(r"</?\w[^<>]*>", "cyan")
     text.highlight_regex(r"(?m)^\S.*", "bold")
     text.highlight_regex(r"subcon: .*", "green")
-    console = Console(record=True, width=100, file=io.StringIO())
+    console = Console(record=True, width=116, file=io.StringIO())
     console.print(text)
     svg = console.export_svg(title="subcon", unique_id="subcon")
     return re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)  # they load from another site
