@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import psutil
@@ -23,8 +24,9 @@ def test_an_interrupted_import_is_finished_by_the_next_and_a_third_adds_nothing(
 def large_history(user):
     """Enough to be read by several processes. The fork is last, and repeats the first."""
     made = [user.past_session(f"turn {number}", "DB_PASSWORD=hunter2x") for number in range(20)]
-    for session in made:
+    for number, session in enumerate(made, 1):
         session.write("progress", "x" * 10**6)
+        os.utime(session.transcript, (number, number))  # or two could have the same time
     made[0].fork().write("user", "in a fork")
     return [*(f"turn {number}" for number in range(20)), "in a fork"]
 

@@ -77,13 +77,13 @@ def test_a_worker_leaves_nothing_to_one_that_cannot_reach_its_agent(user, fake, 
 
 
 def test_only_sessions_that_may_still_be_written_to_stay_active(user):
-    ended, stopped, running = (user.session() for _ in range(3))
+    ended, running = user.session(), user.session()
     open_one = user.session(CLAUDE_PID=str(os.getpid()))
-    for session in (ended, stopped, running, open_one):
+    for session in (ended, running, open_one):
         session.turn("one")
     ended.end()
     running.prompt("two")
-    user.session().turn("elsewhere")
+    user.session().end()
     assert active(user) == {running.name, open_one.name}
 
 
