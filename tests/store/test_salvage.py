@@ -20,8 +20,9 @@ def damaged_copies(user):
 
 
 def page_holding(user, data):
+    """Past the first, which may keep a stale copy of what has moved out of it."""
     user.sql("PRAGMA wal_checkpoint(TRUNCATE)")
-    return (user.state / "journal.db").read_bytes().index(data) // 4096 + 1
+    return (user.state / "journal.db").read_bytes().index(data, 4096) // 4096 + 1
 
 
 def test_forget_on_a_damaged_index_erases_one_session_and_keeps_the_rest(user, history):
