@@ -97,7 +97,9 @@ def test_each_word_of_any_text_finds_that_text(tmp_path, text):
         intake.append(store, session, [Message("entry", 0, 1, "prompt", clean(text))])
         index.update(store, [session.id])
         for term in terms_of(store, clean(text)):
-            assert postings.rows_holding(store, "said", term.forms, range(2**63), 1)
+            assert postings.rows_holding(
+                store, "said", [term.forms], postings.corpus_of(store, None)
+            )
 
 
 @with_fixtures

@@ -7,7 +7,7 @@ import click
 
 from subcon.cli.filters import TIME_WORDS, filter_options
 from subcon.cli.options import WordsCommand, json_option
-from subcon.cli.terminal import fitted, say, show_json, styled, wrapped
+from subcon.cli.terminal import fitted, has_colour, say, show_json, styled, wrapped
 from subcon.clients.glance import TITLES
 from subcon.core.projects import project_name
 from subcon.home import find_home
@@ -63,7 +63,8 @@ def _show(hit: Hit, roots: set[str]) -> None:
     )
     click.echo(styled("  " + fitted(" · ".join(details), 2), "dim"))
     for line in hit.excerpt.splitlines():
-        click.echo(_highlighted(wrapped(line, "  ", "    "), roots))
+        text = wrapped(line, "  ", "    ")
+        click.echo(_highlighted(text, roots) if has_colour() else text)
     click.echo(styled(f"  {hit.resume or f'{hit.session_id} (its transcript is gone)'}", "dim"))
 
 

@@ -9,12 +9,13 @@ range, and a passage beside its neighbours. No id leaves this package.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from subcon.store.database import Store
 
 Table = Literal["said", "done"]
+Forms = Sequence[str]  # of one word. One that ends in * is a prefix
 Place = tuple[int, int]  # a session's id, and the number of a passage or a message in it
 
 PRIOR_BITS, _NUMBER_BITS, _SESSION_BITS = 4, 21, 22
@@ -26,8 +27,11 @@ PRIOR_STEP = 0.15
 _LAST_PROJECT = (1 << 16) - 1
 
 
-class Size(NamedTuple):
+class Corpus(NamedTuple):
+    """The part of the index that is searched."""
+
     rows: range
+    only: str | None  # the ids of its sessions in JSON, unless it has all that are in `rows`
     sessions: int
     passages: int
     first_id: int
@@ -57,30 +61,41 @@ def rows_of(key: int) -> range:
 
 
 def rows_holding(
-    store: Store, table: Table, forms: Sequence[str], among: range, limit: int
+    store: Store, table: Table, words: Sequence[Forms], corpus: Corpus, last: int | None = None
 ) -> list[int]:
-    """The rows that hold any form of a word, last first. A form that ends in * is a prefix."""
-    query = " OR ".join(f'"{form[:-1]}"*' if form[-1] == "*" else f'"{form}"' for form in forms)
+    """The rows that hold all the words, each in any of its forms: all, or so many, last first."""
+    query = " AND ".join(f"({' OR '.join(map(_phrase, forms))})" for forms in words)
+    limit = f"ORDER BY rowid DESC LIMIT {last}" if last else ""
     # One text of them all is read in half the time that a tuple for each takes.
     (found,) = store.execute(
-        f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {table} WHERE {table} MATCH ?"
-        " AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)",
-        (query, among.start, among.stop - 1, limit),
+        f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {table} WHERE {table} MATCH ?1"
+        " AND rowid BETWEEN ?2 AND ?3"
+        f" AND {_among(f'rowid >> {SESSION_SHIFT} & {_LAST_SESSION}', '?4')} {limit})",
+        (query, corpus.rows.start, corpus.rows.stop - 1, corpus.only),
     ).fetchone()
     rows: list[int] = json.loads(f"[{found or ''}]")
     return rows
 
 
-def size_of(store: Store, project: int | None) -> Size:
-    """Of one project, or of all."""
+def corpus_of(store: Store, project: int | None, sessions: Collection[int] | None = None) -> Corpus:
+    """One project or all, and of that perhaps only some sessions."""
     first, last = project or 0, project or _LAST_PROJECT
+    only = None if sessions is None else json.dumps(list(sessions))
     counts = store.execute(
         "SELECT count(*), sum(passages), min(session), max(session) FROM indexed_sessions"
-        " WHERE project BETWEEN ? AND ?",
-        (first, last),
+        f" WHERE project BETWEEN ?1 AND ?2 AND {_among('session', '?3')}",
+        (first, last, only),
     ).fetchone()
     rows = range(row_id(first, 0, 0), row_id(last + 1, 0, 0))
-    return Size(rows, *(count or 0 for count in counts))
+    return Corpus(rows, only, *(count or 0 for count in counts))
+
+
+def _phrase(form: str) -> str:
+    return f'"{form[:-1]}"*' if form[-1] == "*" else f'"{form}"'
+
+
+def _among(session: str, parameter: str) -> str:
+    return f"({parameter} IS NULL OR {session} IN (SELECT value FROM json_each({parameter})))"
 
 
 def projects_of(store: Store, sessions: Iterable[int]) -> dict[int, int]:

@@ -7,24 +7,25 @@ session as a whole. A set of a query's words is a bit mask here, with a bit for 
 import json
 from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from subcon.store.database import Store
-from subcon.store.occurrences import PRIOR_PASSAGES, Occurrences, Wanted
+from subcon.store.occurrences import PRIOR_PASSAGES, Occurrences, Wanted, occurrences
 from subcon.store.postings import (
     LAST_PRIOR,
     PRIOR_BITS,
     PRIOR_STEP,
     SESSION_SHIFT,
+    Corpus,
     Place,
-    Size,
     Table,
+    corpus_of,
     place_of,
     projects_of,
     row_id,
     rows_of,
     session_of,
-    size_of,
 )
 from subcon.store.worth import SATURATION
 
@@ -97,8 +98,6 @@ class _Rows:
             self._add(bit, word.rows)
 
     def _add(self, bit: int, rows: list[int]) -> None:
-        if (wanted := self._scope.sessions) is not None:
-            rows = [row for row in rows if session_of(row >> SESSION_SHIFT) in wanted]
         rows = sorted(rows)
         for key, first in self._first_seen.items():
             seen = slice(bisect_left(rows, first), bisect_left(rows, rows_of(key).stop))
@@ -160,21 +159,21 @@ def shortlist(
     also: Collection[Place] = (),
 ) -> Shortlist:
     """`also` are listed whichever words they hold."""
-    size, limit = size_of(store, scope.project), effort.index_rows // len(wanted)
-    words = [Occurrences(store, table, word, size, limit) for word in wanted]
+    corpus = corpus_of(store, scope.project, scope.sessions)
+    words = occurrences(store, table, wanted, corpus, effort.index_rows)
     rows = _Rows(words, scope)
     wider = rows.best(_WIDER * effort.passages)
     given = rows.at(also, projects_of(store, {session for session, _ in also})) if also else []
     keys = list(dict.fromkeys(row >> SESSION_SHIFT for row in (*wider, *given)))
     lengths, times = _lengths_and_times(store, keys)
     wider = [row for row in wider if row >> SESSION_SHIFT in lengths]  # unless just forgotten
-    session_scores = _session_scores(words, lengths, size)
+    session_scores = _session_scores(words, lengths, corpus)
     leads = rows.leads(wider, session_scores)
     others = rows.leads([row for row in given if row >> SESSION_SHIFT in lengths], session_scores)
     return Shortlist(
         leads[: effort.passages] + _newest(leads, effort.passages, times) + others,
         words,
-        size.passages + PRIOR_PASSAGES,
+        corpus.passages + PRIOR_PASSAGES,
         rows.heaviest(rows.seen) / (rows.heaviest(rows.held) or 1) if rows.seen else 0,
     )
 
@@ -182,7 +181,7 @@ def shortlist(
 def _mark(held: dict[int, int], rows: list[int], mask: int) -> None:
     # Most rows hold one word only, and those are added without a loop in Python.
     shared = {row: held[row] | mask for row in held.keys() & rows}
-    held.update(dict.fromkeys(rows, mask))
+    held.update(zip(rows, repeat(mask)))
     held.update(shared)
 
 
@@ -197,10 +196,10 @@ def _lengths_and_times(store: Store, keys: list[int]) -> tuple[dict[int, int], d
 
 
 def _session_scores(
-    words: Sequence[Occurrences], lengths: dict[int, int], size: Size
+    words: Sequence[Occurrences], lengths: dict[int, int], corpus: Corpus
 ) -> dict[int, float]:
     """BM25, with a session as the document and its passages as the unit of length."""
-    slope = _SESSION_LENGTH_BIAS * size.sessions / max(1, size.passages)
+    slope = _SESSION_LENGTH_BIAS * corpus.sessions / max(1, corpus.passages)
     damping = {k: SATURATION * (1 - _SESSION_LENGTH_BIAS + slope * n) for k, n in lengths.items()}
     scores = dict.fromkeys(lengths, 0.0)
     for word in words:

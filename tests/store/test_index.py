@@ -1,33 +1,13 @@
 """Changing part of the index gives what building all of it would, and leaves no word behind."""
 
 import random
-from contextlib import closing
 
 import pytest
 
-from subcon.store import erase, index, intake, projects, sessions
-from subcon.store.database import FORMAT, connect, migrate, transaction
+from subcon.store import erase, index, projects
+from subcon.store.database import transaction
 from subcon.values import Message
-
-
-@pytest.fixture
-def store(tmp_path):
-    with closing(connect(tmp_path / "journal.db")) as store:
-        store.execute("PRAGMA synchronous = OFF")
-        migrate(store, FORMAT)
-        yield store
-
-
-def say(store, name, texts):
-    with transaction(store):
-        session = sessions.ensure(store, name, "claude-code", "/shop", "/shop")
-        messages = [
-            Message(f"{name}-{number}", 0, 1, ("reply", "result")[number % 2], text)
-            for number, text in enumerate(texts, session.messages)
-        ]
-        intake.append(store, session, messages)
-        index.update(store, [session.id])
-    return sessions.named(store, name)
+from tests.store.support import say
 
 
 def contents(store):

@@ -90,7 +90,7 @@ def rank(
         sorted(matches, key=lambda match: (match.score, match.passage.time), reverse=True),
         {term.word: word.weight for term, word in words},
         frozenset(term.word for term in terms if term.is_topic and not term.is_ordinary),
-        [term.word for term, word in words if not word.is_known],
+        [term.word for term, word in words if not word.rows],
         found.passages,
         found.in_context,
         closest_is_in_context=bool(closeness and closeness.is_in_context),
@@ -115,8 +115,8 @@ def _match(
     above = folded(f"{session.title} {passage.request} {passage.heading}").lower()
     held, near, weight = set(), set(), 0.0
     for bit, (term, word) in enumerate(words):
-        # The index cannot say for a common word, of which it gave only the last rows.
-        is_distinct = word.is_known and (len(term.root) > 2 or not term.root.isascii())
+        # The index cannot say for a common word, of which it gave only some rows.
+        is_distinct = word.rows and (len(term.root) > 2 or not term.root.isascii())
         if lead.held >> bit & 1 or (not word.is_complete and is_distinct and term.root in text):
             held.add(term.word)
             weight += word.weight

@@ -28,7 +28,7 @@ from subcon.store.worth import is_narration
 from subcon.values import PROSE
 
 CHARACTERS = 6000
-_EFFORT = Effort(index_rows=60_000, passages=120)
+_EFFORT = Effort(index_rows=16_000, passages=120)
 _WEAKEST = 0.45  # of the best score
 _HEADING, _LABEL = 190, 25  # about what a session's heading and a passage's label take
 _LEAD_IN = 1000  # of what comes before a reference
