@@ -54,23 +54,3 @@ COMMAND_OUTPUT = "[Command Output]"  # begins the event that follows a shell esc
 ABOUT = "/about:"  # joins an entry's id to that of a summary which ends at that entry
 FORGOTTEN = "[forgotten]"
 WITHHELD = "[withheld, as it covers turns that were off, private or forgotten]"
-
-
-class Block(NamedTuple):
-    """One labelled part of an agent's memory."""
-
-    label: str
-    value: str
-
-
-class ToolSpec(NamedTuple):
-    """A tool offered to an agent. `parameters` is a JSON schema."""
-
-    name: str
-    description: str
-    parameters: dict[str, object]
-
-
-class ToolResult(NamedTuple):
-    text: str
-    ok: bool

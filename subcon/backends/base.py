@@ -3,7 +3,20 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from subcon.values import Block, ToolResult, ToolSpec
+from subcon.store.blocks import Block
+
+
+class ToolSpec(NamedTuple):
+    """A tool offered to an agent. `parameters` is a JSON schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, object]
+
+
+class ToolResult(NamedTuple):
+    text: str
+    ok: bool
 
 
 class Tools(Protocol):

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from subcon.values import ToolSpec
+from subcon.backends.base import ToolSpec
 
 T = TypeVar("T", bound=msgspec.Struct)
 

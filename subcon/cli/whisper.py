@@ -52,7 +52,7 @@ def show_preview(
     from subcon.clients.registry import DEFAULT_CLIENT
     from subcon.core.agent_choice import choose_agent
     from subcon.core.sessions.hook_call import HookCall
-    from subcon.core.whisper.gather import preview
+    from subcon.core.whisper.preview import preview
 
     home, settings = find_home(), valid_settings()
     event = HookEvent(point, session, Path(project.folder), prompt=prompt)

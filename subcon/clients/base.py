@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple, Protocol
 
 from subcon.clients.glance import CLAUDE_CODE
-from subcon.home import Home
 
 if TYPE_CHECKING:
+    from subcon.clients.installer import Installer
     from subcon.transcript.reader import Cursor, Reader
 
 HookPoint = Literal["start", "prompt", "tool", "compacting", "compacted", "stop", "end"]
@@ -27,28 +27,6 @@ class HookEvent(NamedTuple):
     pid: int = 0  # the client's, if known
     parent: str = ""  # of a fork, if the client says
     is_shared: bool = False  # the hook's environment may be that of another terminal
-
-
-class Change(NamedTuple):
-    settings_file: Path
-    changed: bool
-    backup: Path | None
-    rules_file: Path | None = None  # where the rule for `subcon recall` is, or was
-
-
-class Installer(Protocol):
-    """subcon's entries in a client's settings."""
-
-    def install(self, home: Home, *, allow_recall: bool) -> Change:
-        """`allow_recall` also lets the model run `subcon recall` without asking."""
-
-    def uninstall(self, home: Home) -> Change: ...
-
-    def is_installed(self) -> bool:
-        """Are any of the hooks there, in whatever state?"""
-
-    def problem(self, folder: Path) -> str | None:
-        """Why the hooks will not run in a project's folder, if they will not."""
 
 
 class Client(Protocol):
@@ -104,7 +82,7 @@ class Client(Protocol):
 
     def reader(self, file: BinaryIO, cursor: "Cursor | None" = None) -> "Reader": ...
 
-    def installer(self) -> Installer: ...
+    def installer(self) -> "Installer": ...
 
 
 def install_command(client: Client) -> str:

@@ -8,8 +8,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.clients.base import Change, Client, install_command
+from subcon.clients.base import Client, install_command
 from subcon.clients.hook_commands import handler, our_command
+from subcon.clients.installer import Change
 from subcon.errors import SubconError
 from subcon.files import back_up, read_json_object, write_json
 from subcon.home import Home

@@ -47,13 +47,14 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
         settings = shared.narrowed(settings)
         off_notices = shared.why_off(settings) if event.point == "start" else []
     call = HookCall(home, settings, client, event, project, choice)
-    is_off, previous = is_paused(settings, project), read_state(home, event.session)
+    is_off, previous = is_paused(settings, project), None
     try:
         if is_marked := is_marked_off(home, event):
             # It is said at each prompt, so that the user need never wonder whether it still holds.
             is_off, off_notices = True, [_MARKED_OFF] if event.point == "prompt" else []
         if event.point != "tool":
             note_contact(home, client.name)
+            previous = read_state(home, event.session)
             is_off = not track(call, previous, is_marked=is_marked)
             remember(home, project)
     except (OSError, SubconError) as error:

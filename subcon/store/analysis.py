@@ -33,7 +33,8 @@ def analyse(content: Content) -> Analysis:
     is_english = is_plainly_english(text)
     for span in cut(text):
         part = text[span.start : span.stop]
-        value, words = worth(kind, span, part), indexable(part, is_prose=True)
+        value = worth(kind, span.start, part, is_code=span.is_code)
+        words = indexable(part, is_prose=True)
         if commits and not span.start:
             words += f" {commits}"
         # FTS5 stems English itself.

@@ -2,12 +2,19 @@
 
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from subcon.store.database import Store
-from subcon.values import Block
 
 ALL_PROJECTS = ""
 _HISTORY_LENGTH = 20
+
+
+class Block(NamedTuple):
+    """One labelled part of an agent's memory."""
+
+    label: str
+    value: str
 
 
 def read(store: Store, agent: int, project: str) -> list[Block]:

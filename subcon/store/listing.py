@@ -68,3 +68,19 @@ def short_id(store: Store, name: str) -> str:
     others = [other for (other,) in neighbours if other]
     starts = (name[:length] for length in range(_SHORT_ID, len(name)))
     return next((start for start in starts if not any(o.startswith(start) for o in others)), name)
+
+
+class Totals(NamedTuple):
+    sessions: int
+    messages: int
+    captured: float
+    unread: int
+
+
+def totals(store: Store) -> Totals:
+    row = store.execute(
+        "SELECT count(*) FILTER (WHERE messages), coalesce(sum(messages), 0),"
+        " coalesce(max(captured), 0), coalesce(sum(unread), 0)"
+        " FROM sessions LEFT JOIN transcripts ON session = id"
+    )
+    return Totals(*row.fetchone())

@@ -1,6 +1,5 @@
-"""Projects, sessions, and how far each transcript has been read."""
+"""Projects and their sessions."""
 
-import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -25,13 +24,6 @@ class Session(NamedTuple):
     attended: bool
     has_hidden: bool  # turns that were off, forgotten or private
     title_rank: int
-
-
-class Progress(NamedTuple):
-    path: str
-    stamp: str
-    cursor: bytes
-    unread: int  # lines that could not be read in full
 
 
 _SELECT = """
@@ -114,27 +106,6 @@ def ensure_project(store: Store, root: str) -> int:
     return project_id(store, root) or store.execute(query, (root,)).lastrowid or 0
 
 
-def progress(store: Store, name: str) -> Progress | None:
-    row = store.execute(
-        "SELECT path, stamp, cursor, unread FROM transcripts JOIN sessions ON id = session"
-        " WHERE name = ?",
-        (name,),
-    ).fetchone()
-    return Progress(*row) if row else None
-
-
-def stamps(store: Store) -> dict[str, str]:
-    return dict(store.execute("SELECT name, stamp FROM transcripts JOIN sessions ON id = session"))
-
-
-def save_progress(store: Store, session: int, progress: Progress) -> None:
-    store.execute(
-        "REPLACE INTO transcripts (session, path, stamp, cursor, unread, captured)"
-        " VALUES (?, ?, ?, ?, ?, ?)",
-        (session, *progress, time.time()),
-    )
-
-
 def mark_hidden(store: Store, session: int) -> None:
     store.execute("UPDATE sessions SET has_hidden = 1 WHERE id = ?", (session,))
 
@@ -165,29 +136,3 @@ def to_reread(store: Store) -> dict[int, Reread]:
 
 def mark_reread(store: Store, session: int) -> None:
     store.execute("UPDATE sessions SET reread = NULL WHERE id = ?", (session,))
-
-
-def pause_progress(store: Store, pause: str) -> tuple[str, bytes]:
-    query = "SELECT stamp, cursor FROM pause_progress WHERE pause = ?"
-    stamp, cursor = store.execute(query, (pause,)).fetchone() or ("", b"")
-    return stamp, cursor
-
-
-def save_pause_progress(store: Store, pause: str, stamp: str, cursor: bytes) -> None:
-    store.execute("REPLACE INTO pause_progress VALUES (?, ?, ?)", (pause, stamp, cursor))
-
-
-class Totals(NamedTuple):
-    sessions: int
-    messages: int
-    captured: float
-    unread: int
-
-
-def totals(store: Store) -> Totals:
-    row = store.execute(
-        "SELECT count(*) FILTER (WHERE messages), coalesce(sum(messages), 0),"
-        " coalesce(max(captured), 0), coalesce(sum(unread), 0)"
-        " FROM sessions LEFT JOIN transcripts ON session = id"
-    )
-    return Totals(*row.fetchone())

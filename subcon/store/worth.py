@@ -1,6 +1,5 @@
 """What a passage is worth to a later session, whatever that asks. The index holds it."""
 
-from subcon.store.cutting import Span
 from subcon.values import PROSE, Kind
 
 SATURATION = 1.2  # BM25's k1
@@ -25,20 +24,20 @@ _OPENERS = ("i'll ", "i will ", "let's ", "now let", "now update", "now add", "n
 _INTENTS = ("let me ", "now i'll ", "now i need ")
 
 
-def worth(kind: Kind, span: Span, text: str) -> float:
+def worth(kind: Kind, offset: int, text: str, *, is_code: bool) -> float:
     """Conclusions, reasons and the user's words count for more, narration and code for less."""
-    if span.is_code or kind not in PROSE:
+    if is_code or kind not in PROSE:
         return _MACHINE
     lowered, factor = text.lower(), 1.0
     if kind in ("prompt", "answer"):
-        factor = _SECOND_HAND if span.start > _PASTE_OFFSET or _looks_pasted(text) else _BY_USER
+        factor = _SECOND_HAND if offset > _PASTE_OFFSET or _looks_pasted(text) else _BY_USER
     elif kind == "report":
         factor = _SECOND_HAND
-    elif is_narration(kind, span.start, text):
+    elif is_narration(kind, offset, text):
         factor = _NARRATION
     if _has_any(lowered, _REASONS):
         factor *= _REASON
-    return factor * (_OPENING if span.start == 0 else 1)
+    return factor * (_OPENING if offset == 0 else 1)
 
 
 def brevity(text: str) -> float:

@@ -18,8 +18,8 @@ from subcon.markup import escape, keep_newest, one_line
 from subcon.redaction.redact import redact, redact_all
 from subcon.settings import Settings
 from subcon.store import blocks
+from subcon.store.blocks import Block
 from subcon.store.database import Store
-from subcon.values import Block
 
 CALL_SECONDS = 180
 LIMITS = {

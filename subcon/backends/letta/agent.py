@@ -11,7 +11,7 @@ from subcon.backends.letta.protocols import open_server
 from subcon.backends.letta.server import Server
 from subcon.errors import MissingError, RejectedError, SubconError
 from subcon.settings import Settings
-from subcon.values import Block
+from subcon.store.blocks import Block
 
 
 class LettaAgent:

@@ -6,13 +6,12 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from subcon.backends.base import Tools
+from subcon.backends.base import ToolResult, Tools, ToolSpec
 from subcon.backends.letta.server import Server, StoredBlock
 from subcon.backends.tool_specs import parse_call, spec_of
 from subcon.errors import SubconError
 from subcon.markup import clean
 from subcon.redaction.redact import redact
-from subcon.values import ToolResult, ToolSpec
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from subcon.clients.base import HookEvent, HookPoint, Installer
+from subcon.clients.base import HookEvent, HookPoint
 from subcon.clients.claude_code.texts import said_as_user
 from subcon.clients.glance import CLAUDE_CODE
 from subcon.clients.payload import read_event, write_output
@@ -17,6 +17,7 @@ from subcon.markup import utf16_length
 from subcon.transcript.anchor import BUFFER_BYTES
 
 if TYPE_CHECKING:
+    from subcon.clients.installer import Installer
     from subcon.transcript.reader import Cursor, Reader
 
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
@@ -106,7 +107,7 @@ class ClaudeCode:
 
         return Reader(file, TranscriptParser, cursor)
 
-    def installer(self) -> Installer:
+    def installer(self) -> "Installer":
         from subcon.clients.claude_code.settings_file import SettingsFile
 
         return SettingsFile(self)

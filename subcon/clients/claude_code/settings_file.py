@@ -5,9 +5,10 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from subcon.clients.base import Change, Client
+from subcon.clients.base import Client
 from subcon.clients.claude_code.hook_switches import why_no_hook_runs
 from subcon.clients.hooks_file import HooksFile, Settings
+from subcon.clients.installer import Change
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.invocation import spellings

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from subcon.clients.base import OFF_NOTICE, HookEvent, HookPoint, Installer
+from subcon.clients.base import OFF_NOTICE, HookEvent, HookPoint
 from subcon.clients.codex import rollouts
 from subcon.clients.codex.process import codex_process
 from subcon.clients.codex.texts import typed
@@ -17,6 +17,7 @@ from subcon.invocation import program_off_path
 from subcon.markup import utf8_length
 
 if TYPE_CHECKING:
+    from subcon.clients.installer import Installer
     from subcon.transcript.reader import Cursor, Reader
 
 
@@ -88,7 +89,7 @@ class Codex:
 
         return Reader(file, RolloutParser, cursor)
 
-    def installer(self) -> Installer:
+    def installer(self) -> "Installer":
         from subcon.clients.codex.setup_files import SetupFiles
 
         return SetupFiles(self)

@@ -12,8 +12,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from subcon.clients.base import Change, Client
+from subcon.clients.base import Client
 from subcon.clients.hooks_file import Entry, HooksFile
+from subcon.clients.installer import Change
 from subcon.files import remove, write_atomic
 from subcon.home import Home
 from subcon.invocation import spellings

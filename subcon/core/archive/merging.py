@@ -18,11 +18,12 @@ from subcon.core.workspace import Workspace
 from subcon.markup import one_line
 from subcon.redaction.redact import redact
 from subcon.store import agents, blocks, index, intake, outbox, pins, sessions
+from subcon.store.blocks import Block
 from subcon.store.database import transaction
 from subcon.store.projects import rebased
 from subcon.transcript.finish import finish
 from subcon.transcript.strikes import struck
-from subcon.values import Block, Message
+from subcon.values import Message
 
 _MESSAGES_PER_COMMIT = 2000
 

@@ -26,7 +26,7 @@ from subcon.core.sessions.state_file import read_state
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import compile_rules
-from subcon.store import sessions
+from subcon.store import cursors
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -66,7 +66,7 @@ def import_all(
 
 def unimported(workspace: Workspace, clients: Collection[Client]) -> dict[Transcript, int]:
     """The transcripts that have changed and that no hook has seen, with their sizes."""
-    stamps, sizes = sessions.stamps(workspace.store), {}
+    stamps, sizes = cursors.stamps(workspace.store), {}
     for transcript in all_transcripts(clients):
         _, session, path = transcript
         with suppress(FileNotFoundError):

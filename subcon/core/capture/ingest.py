@@ -19,7 +19,7 @@ from subcon.core.capture.tombstones import (
 )
 from subcon.core.sessions.paused_ranges import all_ranges, ranges_of
 from subcon.core.workspace import Workspace
-from subcon.store import agents, erase, index, intake, outbox, projects, sessions
+from subcon.store import agents, cursors, erase, index, intake, outbox, projects, sessions
 from subcon.store.database import Store, transaction
 from subcon.transcript.reader import Cursor
 from subcon.transcript.strikes import struck
@@ -50,7 +50,7 @@ def reading_for(workspace: Workspace) -> Reading:
 
 
 def saved_cursor(workspace: Workspace, session: str) -> Cursor:
-    progress = sessions.progress(workspace.store, session)
+    progress = cursors.progress(workspace.store, session)
     return msgspec.json.decode(progress.cursor, type=Cursor) if progress else Cursor()
 
 
@@ -124,7 +124,7 @@ def _append(
     if session.has_hidden:  # another session's file, which was read first, may have summed it up
         erase.withhold_summaries(store, {message.entry for message in added})
     offer_titles(store, session, added)
-    sessions.save_progress(store, session.id, piece.progress)
+    cursors.save_progress(store, session.id, piece.progress)
     if piece.is_attended and not session.attended:
         sessions.set_attended(store, session.id, True)
     if added and (destination := piece.source.destination):

@@ -20,7 +20,7 @@ from subcon.core.sessions.paused_ranges import PausedRange, take_unread
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
 from subcon.files import remove
-from subcon.store import agents, bindings, projects, sessions
+from subcon.store import agents, bindings, cursors, projects, sessions
 from subcon.store.bindings import Binding
 from subcon.store.database import transaction
 from subcon.transcript.anchor import Anchor, anchor_at, fingerprint
@@ -59,7 +59,7 @@ def capture_finished_turns(
 
 def reactivate_changed(workspace: Workspace) -> None:
     """Look at every session, for one that was written to after its last hook."""
-    stamps = sessions.stamps(workspace.store)
+    stamps = cursors.stamps(workspace.store)
     for state in all_states(workspace.home):
         with suppress(OSError):
             if (path := state.locate()) and stamp_of(path) != stamps.get(state.session):
@@ -129,7 +129,7 @@ def _capture_one(
     session = sessions.named(store, state.session)
     binding = bindings.get(store, session.id) if session else Binding()
     is_news = _bind(workspace, state, destination, binding)
-    path, progress = state.locate(), sessions.progress(store, state.session)
+    path, progress = state.locate(), cursors.progress(store, state.session)
     if state.stopped != binding.awaited and _is_reply_awaited(workspace, state, path):
         return False
     if path and not (progress and progress.stamp == stamp_of(path)):
@@ -149,7 +149,7 @@ def _is_over(workspace: Workspace, state: SessionState) -> bool:
     """Is all of it stored, with nothing to come before its next hook, as far as can be told?"""
     if state.client_is_alive() and abs(time.time() - state.time) < _LONGEST_IDLE:
         return False
-    path, progress = state.locate(), sessions.progress(workspace.store, state.session)
+    path, progress = state.locate(), cursors.progress(workspace.store, state.session)
     is_stored = not path or (progress and progress.stamp == stamp_of(path))
     # If its reply has had all its time, that may only be late.
     has_just_stopped = abs(time.time() - state.stopped) < REPLY_SECONDS

@@ -12,7 +12,7 @@ from subcon.core.capture.transcripts import stamp_of
 from subcon.core.sessions.paused_ranges import PausedRange, ranges_of
 from subcon.core.workspace import Workspace
 from subcon.home import Home
-from subcon.store import sessions
+from subcon.store import cursors
 from subcon.transcript.reader import Cursor, Reader
 
 _FINISHED, _MISSING = "finished", "missing"
@@ -24,7 +24,7 @@ def bury_paused(
     """Cover what has been written in them since the last call. `paths` overrides the hooks'."""
     for paused in ranges:
         key = f"{paused.session} {paused.start_time}"
-        stamp, saved = sessions.pause_progress(workspace.store, key)
+        stamp, saved = cursors.pause_progress(workspace.store, key)
         path = paths.get(paused.session) or (Path(paused.transcript) if paused.transcript else None)
         if stamp == _FINISHED or (stamp == _MISSING and path and not path.exists()):
             continue
@@ -42,7 +42,7 @@ def bury_paused(
             cursor.facts.folders.clear()  # where a paused session ran is not ours to keep
             cursor.facts.folder = ""
             saved = msgspec.json.encode(cursor)
-        sessions.save_pause_progress(workspace.store, key, new_stamp, saved)
+        cursors.save_pause_progress(workspace.store, key, new_stamp, saved)
 
 
 def entries_while_paused(home: Home, session: str, path: Path) -> set[str]:

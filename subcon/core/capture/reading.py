@@ -14,7 +14,7 @@ from subcon.core.projects import Project
 from subcon.core.whereabouts import find_project, remember
 from subcon.home import Home
 from subcon.store.analysis import Analysis, Content, analyse, content_of
-from subcon.store.sessions import Progress
+from subcon.store.cursors import Progress
 from subcon.transcript.finish import finish
 from subcon.transcript.reader import Cursor, Reader
 from subcon.values import ABOUT, Message

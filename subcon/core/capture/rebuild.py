@@ -6,7 +6,7 @@ from subcon.core.capture.live import source_of
 from subcon.core.capture.reading import Source
 from subcon.core.sessions.state_file import all_states
 from subcon.core.workspace import Workspace
-from subcon.store import bindings, sessions
+from subcon.store import bindings, cursors, sessions
 from subcon.store.database import transaction
 
 
@@ -20,7 +20,7 @@ def refill(workspace: Workspace) -> int:
     for state in all_states(workspace.home):
         if path := state.locate():
             sources[state.session] = source_of(state, path)
-    known = sessions.stamps(store)
+    known = cursors.stamps(store)
     lost = {name: source for name, source in sources.items() if name not in known}
     captured = Captured()
     capture(workspace, lost.values(), captured)

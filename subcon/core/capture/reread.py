@@ -26,7 +26,7 @@ from subcon.core.capture.tombstones import (
 from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.workspace import Workspace
 from subcon.redaction.spans import masks_in
-from subcon.store import erase, index, intake, journal, outbox, sessions
+from subcon.store import cursors, erase, index, intake, journal, outbox, sessions
 from subcon.store.database import transaction
 from subcon.store.outbox import Delivery
 from subcon.store.sessions import Reread, Session
@@ -44,7 +44,7 @@ class _Stored(NamedTuple):
 
 class _Reading(NamedTuple):
     messages: list[Message]
-    progress: sessions.Progress | None = None  # None unless it ended where capture had got to
+    progress: cursors.Progress | None = None  # None unless it ended where capture had got to
     is_attended: bool | None = None
 
 
@@ -80,7 +80,7 @@ def _stored(workspace: Workspace, session: Session, reason: Reread) -> list[_Sto
 
 
 def _read(workspace: Workspace, session: Session, tombstones: Tombstones) -> _Reading:
-    client, progress = CLIENTS[session.client], sessions.progress(workspace.store, session.name)
+    client, progress = CLIENTS[session.client], cursors.progress(workspace.store, session.name)
     path = progress and client.locate(session.name, Path(progress.path))
     if progress and path and not workspace.excludes(session):
         with suppress(OSError), client.open(path) as file:
@@ -120,7 +120,7 @@ def _replace(
         outbox.restore(store, session.id, [d for message, d in merged if message.entry in kept])
         offer_titles(store, session, added)
         if reading.progress:
-            sessions.save_progress(store, session.id, reading.progress)
+            cursors.save_progress(store, session.id, reading.progress)
             sessions.set_attended(store, session.id, bool(reading.is_attended))
         sessions.mark_reread(store, session.id)
 

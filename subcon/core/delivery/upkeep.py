@@ -11,8 +11,8 @@ from subcon.core.workspace import Workspace
 from subcon.redaction.redact import redact_all
 from subcon.store import agents, bindings, blocks, outbox
 from subcon.store.agents import AgentState
+from subcon.store.blocks import Block
 from subcon.store.database import transaction
-from subcon.values import Block
 
 
 def sender_lock(state: AgentState) -> str:

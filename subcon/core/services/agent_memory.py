@@ -9,8 +9,8 @@ from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.files import write_atomic
 from subcon.redaction.redact import redact
+from subcon.store.blocks import Block
 from subcon.store.database import transaction
-from subcon.values import Block
 
 
 def read_memory(workspace: Workspace, project: Project, label: str | None = None) -> list[Block]:

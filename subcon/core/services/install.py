@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subcon.agent_ref import AgentRef
-from subcon.clients.base import Change, Client
+from subcon.clients.base import Client
+from subcon.clients.installer import Change
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture import coverage

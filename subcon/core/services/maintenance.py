@@ -23,7 +23,7 @@ from subcon.files import remove, rename, touch
 from subcon.home import Home
 from subcon.locks import locked
 from subcon.settings import Settings
-from subcon.store import erase, projects, sessions
+from subcon.store import cursors, erase, projects, sessions
 from subcon.store.database import existing_store, transaction, upgraded_store
 from subcon.store.maintenance import flag
 from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
@@ -92,7 +92,7 @@ def _do_chores(home: Home, settings: Settings, on_progress: OnProgress) -> list[
         finish_erasures(workspace)
         if flag(path, "reread").exists():
             if "format 1" in sessions.to_reread(store).values():
-                coverage.infer(home, settings, sessions.stamps(store))
+                coverage.infer(home, settings, cursors.stamps(store))
                 notices.adopt_format_1(home)
                 activate_all(home)
                 _refile(workspace)

@@ -17,7 +17,7 @@ from subcon.core.recall.ranking import Match, rank, wanted
 from subcon.core.recall.references import reference
 from subcon.home import Home
 from subcon.settings import Settings
-from subcon.store import journal, listing, sessions
+from subcon.store import cursors, journal, listing, sessions
 from subcon.store.cutting import cut
 from subcon.store.database import Store, existing_store
 from subcon.store.listing import Filters
@@ -141,7 +141,7 @@ def _hit(store: Store, found: _Found, terms: Sequence[Term]) -> Hit:
 
 
 def _resume_command(store: Store, session: Session) -> str | None:
-    progress = sessions.progress(store, session.name)
+    progress = cursors.progress(store, session.name)
     if not (progress and os.path.exists(progress.path)):
         return None
     return shlex.join(CLIENTS[session.client].resume_command(session.name))

@@ -22,7 +22,7 @@ from subcon.errors import StoreNotReadyError, SubconError
 from subcon.home import Home
 from subcon.log import log_files
 from subcon.settings import Settings, load_settings
-from subcon.store import agents, failures, sessions
+from subcon.store import agents, cursors, failures, listing, sessions
 from subcon.store.database import existing_store, size_on_disk
 
 
@@ -68,7 +68,7 @@ def examine(home: Home, project: Project) -> Health:
         _examine_settings(health, home, settings, project)
     with _reporting(health), existing_store(home.journal) as store:
         if store:
-            stored = sessions.stamps(store)
+            stored = cursors.stamps(store)
             _examine_store(health, Workspace(home, settings, store))
         for client in working:
             if missed := uncaptured(home, settings, client, stored):
@@ -137,9 +137,8 @@ def _mode_in_hooks(settings: Settings, project: Project) -> str:
 
 def _examine_store(health: Health, workspace: Workspace) -> None:
     store = workspace.store
-    health.sessions, health.messages, health.last_capture, health.unread_records = sessions.totals(
-        store
-    )
+    totals = listing.totals(store)
+    health.sessions, health.messages, health.last_capture, health.unread_records = totals
     health.gone = [root for root in sessions.projects(store).values() if not os.path.isdir(root)]
     health.turns_today, health.tokens_today = agents.usage_today(store)
     health.last_delivery = max((state.delivered for state in agents.every(store)), default=0)

@@ -3,13 +3,14 @@
 import logging
 from pathlib import Path
 
+from subcon.backends.base import ToolResult, ToolSpec
 from subcon.backends.tool_specs import parse_call, spec_of
 from subcon.core.tools.checkout import Checkout, ToolError
 from subcon.core.tools.reading import Glob, Grep, Read
 from subcon.core.tools.writing import Bash, Edit, Write
 from subcon.markup import keep_start
 from subcon.redaction.redact import redact
-from subcon.values import ToolMode, ToolResult, ToolSpec
+from subcon.values import ToolMode
 
 RESULT_CHARACTERS = 16_000
 

@@ -1,10 +1,7 @@
-"""Opening the store for a hook, or for a preview of one."""
-
-from typing import NamedTuple
+"""Opening the store for a hook."""
 
 from subcon.core.notices import Notice
 from subcon.core.sessions.hook_call import HookCall
-from subcon.core.sessions.tracking import is_paused
 from subcon.core.whisper.compose import Draft, framed
 from subcon.core.whisper.post import WAITING
 from subcon.core.whisper.problems import about_delivery
@@ -24,11 +21,6 @@ class Gathered:
         self.problems: list[Notice] = []
         self.notices: list[str] = []
         self.needs_worker = True  # for the store or the agent
-
-
-class Preview(NamedTuple):
-    context: str = ""
-    silence: str = ""  # why nothing is recalled
 
 
 def gather(call: HookCall) -> Gathered:
@@ -59,14 +51,3 @@ def gather(call: HookCall) -> Gathered:
         if is_more:
             touch(flag)
     return gathered
-
-
-def preview(call: HookCall) -> Preview:
-    """What `gather` would tell the model."""
-    if is_paused(call.settings, call.project):
-        return Preview()
-    with existing_store(call.home.journal) as store:
-        if not store:
-            return Preview(silence="nothing has been captured yet")
-        whisper = Draft(store, call).preview()
-        return Preview(whisper.context, whisper.recalled.silence)

@@ -14,12 +14,11 @@ from letta_client.types.agents import (
 )
 from letta_client.types.conversations.message_create_params import Message as Outgoing
 
-from subcon.backends.base import Outcome, Turn
+from subcon.backends.base import Outcome, ToolResult, Turn
 from subcon.backends.letta import failures
 from subcon.backends.letta.rest.connection import STREAM_TIMEOUT, Connection
 from subcon.backends.letta.server import FINISHED, MAX_STEPS, TURN_SECONDS
 from subcon.errors import AgentError, RefusedError
-from subcon.values import ToolResult
 
 _RUN_SECONDS = 90  # a run that its server lost stays "running" for ever
 _TRANSIT_SECONDS = 1.5  # a request may reach the server just after its sender has died
