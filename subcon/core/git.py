@@ -18,6 +18,11 @@ def checkout_of(folder: Path) -> Path:
     return folder
 
 
+def starting_points(folder: Path) -> list[Path]:
+    """Where a client may have been started, for a command that is run in this folder."""
+    return list(dict.fromkeys([checkout_of(folder), folder]))
+
+
 def git_folder(checkout: Path) -> Path:
     """`.git`, or where that points if it is a file."""
     try:

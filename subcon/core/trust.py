@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from subcon.clients.base import Client
-from subcon.core.git import checkout_of, may_be_tracked
+from subcon.core.git import may_be_tracked, starting_points
 from subcon.core.projects import project_of
 from subcon.errors import SubconError
 from subcon.files import files_in, read_json_object, write_json
@@ -72,7 +72,7 @@ def trust_problem(home: Home, settings: Settings, client: Client, folder: Path) 
 
 def repository_variables(client: Client, folder: Path) -> dict[str, str]:
     given: dict[str, str] = {}
-    for top in dict.fromkeys([checkout_of(folder), folder]):  # a command may run in a subfolder
+    for top in starting_points(folder):
         for file, is_personal, variables in client.project_variables(top):
             if not is_personal or may_be_tracked(file):
                 given |= variables

@@ -9,11 +9,9 @@ from typing import Literal
 from subcon.clients.base import Client
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.capture.tombstones import load_tombstones
-from subcon.core.capture.transcripts import Transcript, all_transcripts, started_in
-from subcon.core.projects import Project
+from subcon.core.capture.transcripts import Transcript, all_transcripts, project_in
 from subcon.core.sessions.paused_ranges import paused_sessions
 from subcon.core.sessions.state_file import read_state
-from subcon.core.whereabouts import find_project
 from subcon.files import write_atomic
 from subcon.home import Home
 from subcon.settings import Settings
@@ -63,14 +61,6 @@ def infer(home: Home, settings: Settings, stored: Collection[str]) -> None:
         lacking = [transcript.path.stat().st_mtime - 1 for transcript in unknown]
         record(home, DEFAULT_CLIENT, "imported", min(lacking, default=time.time()))
         record(home, DEFAULT_CLIENT, "installed", time.time())
-
-
-def project_in(home: Home, transcript: Transcript) -> Project | None:
-    """None if it names no folder."""
-    with suppress(OSError):
-        if folder := started_in(transcript):
-            return find_project(home, Path(folder))
-    return None
 
 
 def _file(home: Home, client: Client, milestone: Milestone) -> Path:

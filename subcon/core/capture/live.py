@@ -16,7 +16,7 @@ from subcon.core.capture.tombstones import tombstones_of
 from subcon.core.capture.transcripts import Transcript, all_transcripts, stamp_of
 from subcon.core.projects import is_excluded
 from subcon.core.sessions.active import activate, active_states, retire
-from subcon.core.sessions.paused_ranges import PausedRange, take_unread
+from subcon.core.sessions.paused_ranges import PausedRange, taking_unread
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
 from subcon.files import remove
@@ -96,13 +96,15 @@ def _capture_active(
         states, awaited = active_states(workspace.home), []
         latest = {state.root: state for state in states}
         forgotten = tombstones_of(workspace, (state.session for state in states)).sessions
-        unread = [] if workspace.is_dry_run else take_unread(workspace.home)
-        bury_paused(workspace, [*unread, *_since_forgotten(states, forgotten)], {})
+        bury_paused(workspace, _since_forgotten(states, forgotten), {})
+        if not workspace.is_dry_run:
+            with taking_unread(workspace.home) as unread:
+                bury_paused(workspace, unread, {})
         for state in states:
             is_left_alone = is_excluded(workspace.settings.exclude, state.folder, state.root)
             if not (is_left_alone or state.session in forgotten):
-                is_running = whole_turns and _is_turn_running(state, latest[state.root])
-                if not _capture_one(workspace, state, captured, is_running=is_running):
+                last = latest[state.root] if whole_turns else None
+                if not _capture_one(workspace, state, captured, last):
                     awaited.append(state)
                     continue
             if not workspace.is_dry_run and _is_over(workspace, state):
@@ -122,17 +124,21 @@ def _since_forgotten(states: list[SessionState], forgotten: dict[str, float]) ->
 
 
 def _capture_one(
-    workspace: Workspace, state: SessionState, captured: Captured, *, is_running: bool
+    workspace: Workspace, state: SessionState, captured: Captured, latest: SessionState | None
 ) -> bool:
-    """False if its last reply is awaited. A turn that is running is left for later."""
+    """False if its last reply is awaited.
+
+    Given the `latest` state in its project, a turn that is running is left for later.
+    """
     store, destination = workspace.store, _destination(workspace, state)
     session = sessions.named(store, state.session)
     binding = bindings.get(store, session.id) if session else Binding()
     is_news = _bind(workspace, state, destination, binding)
-    path, progress = state.locate(), cursors.progress(store, state.session)
+    path = state.locate()
     if state.stopped != binding.awaited and _is_reply_awaited(workspace, state, path):
         return False
-    if path and not (progress and progress.stamp == stamp_of(path)):
+    if path and not _is_stored(workspace, state, path):
+        is_running = latest and _is_turn_running(state, path, latest)
         source = source_of(state, path)._replace(
             destination=destination,
             hold_from=state.size if is_running else None,
@@ -149,12 +155,17 @@ def _is_over(workspace: Workspace, state: SessionState) -> bool:
     """Is all of it stored, with nothing to come before its next hook, as far as can be told?"""
     if state.client_is_alive() and abs(time.time() - state.time) < _LONGEST_IDLE:
         return False
-    path, progress = state.locate(), cursors.progress(workspace.store, state.session)
-    is_stored = not path or (progress and progress.stamp == stamp_of(path))
+    path = state.locate()  # again, since it may have moved while it was read
     # If its reply has had all its time, that may only be late.
     has_just_stopped = abs(time.time() - state.stopped) < REPLY_SECONDS
     has_ended = state.point == "end" or has_just_stopped
-    return bool(has_ended and is_stored) or _is_silent(state, path)
+    is_complete = has_ended and (not path or _is_stored(workspace, state, path))
+    return is_complete or _is_silent(state, path)
+
+
+def _is_stored(workspace: Workspace, state: SessionState, path: Path) -> bool:
+    progress = cursors.progress(workspace.store, state.session)
+    return progress is not None and progress.stamp == stamp_of(path)
 
 
 def _is_silent(state: SessionState, path: Path | None) -> bool:
@@ -204,18 +215,16 @@ def _is_reply_awaited(workspace: Workspace, state: SessionState, path: Path | No
     return state.reply not in (0, fingerprint(said[-1].text))
 
 
-def _is_turn_running(state: SessionState, latest_in_project: SessionState) -> bool:
+def _is_turn_running(state: SessionState, path: Path, latest_in_project: SessionState) -> bool:
     """No hook fires after Esc or a crash, so a later hook has to tell those from a long turn."""
-    if not (state.before_turn and (path := state.locate())) or _is_silent(state, path):
+    if not state.before_turn or _is_silent(state, path):
         return False
     if state is latest_in_project:
         return True
-    return state.client_is_alive() and not any(
-        message.kind == "cutoff"
-        for message in _tail(
-            state, path, max(state.size, path.stat().st_size - _TAIL_BYTES), Anchor()
-        )
-    )
+    if not state.client_is_alive():
+        return False
+    start = max(state.size, path.stat().st_size - _TAIL_BYTES)
+    return not any(message.kind == "cutoff" for message in _tail(state, path, start, Anchor()))
 
 
 def _tail(state: SessionState, path: Path, offset: int, captured: Anchor) -> list[Message]:

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from subcon.clients.base import Client
 from subcon.clients.glance import writer_of
 from subcon.clients.registry import CLIENTS
+from subcon.core.projects import Project
+from subcon.core.whereabouts import find_project
+from subcon.home import Home
 from subcon.markup import one_line
 
 if TYPE_CHECKING:
@@ -53,6 +56,14 @@ def first_facts(client: Client, path: Path) -> "Facts":
 
 def started_in(transcript: Transcript) -> str | None:
     return next(iter(first_facts(transcript.client, transcript.path).folders), None)
+
+
+def project_in(home: Home, transcript: Transcript) -> Project | None:
+    """None if it cannot be read, or names no folder."""
+    with suppress(OSError):
+        if folder := started_in(transcript):
+            return find_project(home, Path(folder))
+    return None
 
 
 def folders_of(transcripts: Iterable[Transcript]) -> set[str]:

@@ -1,7 +1,6 @@
 """Listing, choosing and opening agents at the user's request."""
 
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 from subcon.agent_ref import CLAUDE, AgentRef
@@ -11,14 +10,14 @@ from subcon.backends.registry import open_backend
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.core import legacy_plugin
 from subcon.core.agent_choice import choose_agent, claude_agent, letta_agent, web_link
-from subcon.core.capture.transcripts import all_transcripts, started_in
+from subcon.core.capture.transcripts import all_transcripts, project_in
 from subcon.core.delivery.upkeep import between_turns, refresh
 from subcon.core.letta import setup
 from subcon.core.letta.conversations import conversation_for
 from subcon.core.projects import Project
 from subcon.core.recall.references import only_match
 from subcon.core.services.config import save_agent
-from subcon.core.whereabouts import find_project, remember
+from subcon.core.whereabouts import remember
 from subcon.core.workspace import Workspace
 from subcon.errors import MissingError, SubconError
 from subcon.home import Home
@@ -138,11 +137,7 @@ def open_session(workspace: Workspace, name: str, default: Project) -> Opened:
 
 def _find_session(workspace: Workspace, prefix: str) -> tuple[str, Project] | None:
     on_disk = (t for t in all_transcripts() if t.session.startswith(prefix))
-    known = {
-        t.session: find_project(workspace.home, Path(start))
-        for t in on_disk
-        if (start := started_in(t))
-    }
+    known = {t.session: project for t in on_disk if (project := project_in(workspace.home, t))}
     for session in sessions.matching(workspace.store):
         if session.name.startswith(prefix):
             known[session.name] = Project(session.folder, session.root)

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from subcon.clients.registry import CLIENTS
-from subcon.core.capture.coverage import project_in
 from subcon.core.capture.history import import_all, unimported
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.tombstones import Tombstones, load_tombstones
-from subcon.core.capture.transcripts import all_transcripts, started_in
+from subcon.core.capture.transcripts import all_transcripts, project_in
 from subcon.core.projects import project_name
 from subcon.core.recall.references import is_reference, only_match, place_of
 from subcon.core.services.erasure import Erasure, memory_to_cut
@@ -145,12 +144,8 @@ def _is_in(home: Home, session: Session, folder: Path) -> bool:
 def _paused_in(home: Home, folder: Path) -> list[str]:
     """Sessions that are known only by their paused ranges, which name the transcript's path."""
     paused = set(paused_sessions(home))
-    started = ((t.session, started_in(t)) for t in all_transcripts() if t.session in paused)
-    return [
-        name
-        for name, start in started
-        if start and find_project(home, Path(start)).root == str(folder)
-    ]
+    projects = {t.session: project_in(home, t) for t in all_transcripts() if t.session in paused}
+    return [name for name, project in projects.items() if project and project.root == str(folder)]
 
 
 def _require_known(workspace: Workspace, folder: Path) -> None:

@@ -7,7 +7,7 @@ from subcon.clients.base import Client
 from subcon.clients.glance import TITLES
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.capture.coverage import moment_of
-from subcon.core.git import checkout_of
+from subcon.core.git import starting_points
 from subcon.core.sessions.first_contact import has_fired
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -35,12 +35,15 @@ def examine_hooks(home: Home, folder: Path) -> list[HookHealth]:
     return found
 
 
+def hook_problem(client: Client, folder: Path) -> str | None:
+    return next(filter(None, map(client.installer().problem, starting_points(folder))), None)
+
+
 def _examine(home: Home, client: Client, folder: Path) -> HookHealth:
-    fired, installer = has_fired(home, client.name), client.installer()
+    fired = has_fired(home, client.name)
     try:
-        # A command may be run in a subfolder of where the client is started.
-        problem = installer.problem(checkout_of(folder)) or installer.problem(folder)
-        return HookHealth(client.name, installer.is_installed(), fired, problem)
+        problem = hook_problem(client, folder)
+        return HookHealth(client.name, client.installer().is_installed(), fired, problem)
     except SubconError as error:  # its settings are damaged, so our hooks may be in there
         was_installed = bool(moment_of(home, client, "installed"))
         return HookHealth(client.name, was_installed, fired, str(error))

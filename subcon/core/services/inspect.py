@@ -20,7 +20,12 @@ from subcon.core.capture.tombstones import (
     load_tombstones,
     without_retellings,
 )
-from subcon.core.capture.transcripts import all_transcripts, client_of, session_in, started_in
+from subcon.core.capture.transcripts import (
+    all_transcripts,
+    client_of,
+    project_in,
+    session_in,
+)
 from subcon.core.projects import Project, project_name
 from subcon.core.recall.references import is_reference, only_match, place_of
 from subcon.core.services.lookup import known_sessions
@@ -145,8 +150,8 @@ def _find(home: Home, root: str, target: str | None) -> Path | str:
 def _newest(home: Home, root: str) -> Path | str:
     forgotten = load_tombstones(home).sessions
     for transcript in reversed(all_transcripts()):
-        folder = transcript.session not in forgotten and started_in(transcript)
-        if folder and find_project(home, Path(folder)).root == root:
+        project = transcript.session not in forgotten and project_in(home, transcript)
+        if project and project.root == root:
             return transcript.path
     with existing_store(home.journal) as store:
         for session in sessions.latest(store, root, 1) if store else ():

@@ -11,6 +11,7 @@ from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture import coverage
 from subcon.core.projects import Project
+from subcon.core.services.hook_health import hook_problem
 from subcon.core.services.machine import machine_problems
 from subcon.core.whisper.problems import setup_problems
 from subcon.core.workspace import Workspace
@@ -39,5 +40,5 @@ def install(
     ]
     problems = [*setup_problems(home, settings, choice, project), *machine_problems(home)]
     if client is DEFAULT_CLIENT:  # Codex's hooks wait for approval, which its first step asks for
-        problems += filter(None, [client.installer().problem(Path(project.folder))])
+        problems += filter(None, [hook_problem(client, Path(project.folder))])
     return Installed(change, choice.agent, problems, others)

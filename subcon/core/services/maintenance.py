@@ -5,7 +5,6 @@ Any command and the worker do this when they find it needed. A hook never does.
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from subcon.core import notices
@@ -25,7 +24,7 @@ from subcon.locks import locked
 from subcon.settings import Settings
 from subcon.store import cursors, erase, projects, sessions
 from subcon.store.database import existing_store, transaction, upgraded_store
-from subcon.store.maintenance import flag
+from subcon.store.maintenance import flag, require_ready
 from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
 
 _SCRUB_LOCK = "scrub"
@@ -37,8 +36,12 @@ def maintain(
     home: Home, settings: Settings, on_progress: OnProgress = lambda done, total: None
 ) -> list[str]:
     """Do every chore that is due. Returns what the user should hear of it."""
-    news = _make_ready(home, settings, on_progress)
-    return news + once_ready(home, settings, lambda: scrub_if_due(home, wait=True), on_progress)
+
+    def scrub() -> None:
+        require_ready(home.journal)
+        scrub_if_due(home, wait=True)
+
+    return _make_ready(home, settings, on_progress) + once_ready(home, settings, scrub, on_progress)
 
 
 def once_ready(
@@ -65,9 +68,10 @@ def once_ready(
 
 def _make_ready(home: Home, settings: Settings, on_progress: OnProgress) -> list[str]:
     with locked(home.lock_file(MAINTENANCE_LOCK)), locked(home.lock_file(LOCK)):
-        with suppress(StoreNotReadyError):  # a chore may be the first to meet some damage
+        try:
             return _do_chores(home, settings, on_progress)
-        return _do_chores(home, settings, on_progress)
+        except StoreNotReadyError:
+            return []  # a chore has met some damage, which the next round repairs
 
 
 def scrub_if_due(home: Home, *, wait: bool) -> None:

@@ -11,7 +11,7 @@ from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
-from subcon.core.git import checkout_of
+from subcon.core.git import starting_points
 from subcon.core.projects import Project
 from subcon.core.services.hook_health import HookHealth, examine_hooks
 from subcon.core.services.machine import machine_problems
@@ -129,7 +129,7 @@ def _examine_settings(health: Health, home: Home, settings: Settings, project: P
 def _mode_in_hooks(settings: Settings, project: Project) -> str:
     """The client's own settings may turn subcon off, which this shell would not show."""
     variables = DEFAULT_CLIENT.users_variables()
-    for folder in (checkout_of(Path(project.folder)), Path(project.folder)):
+    for folder in starting_points(Path(project.folder)):
         for _, _, given in DEFAULT_CLIENT.project_variables(folder):
             variables |= given
     return "off" if variables.get("LETTA_MODE", "").strip().lower() == "off" else settings.mode

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from subcon.core import notices
@@ -27,10 +28,15 @@ def work(state: str, config: str, folder: str) -> None:
     start_log(home.log)
     try:
         settings = load_settings(home)
-        with sole_waiter(_queue(home, settings, Path(folder))) as stop_waiting:
+        project = find_project(home, Path(folder))
+        has_agent = choose_agent(home, settings, project).agent is not None
+        # Any worker captures for all projects, but it delivers only for its own.
+        traits = settings._replace(api_key=settings.account), project.root if has_agent else ""
+        with sole_waiter(home.lock_file(queue_name(*traits))) as stop_waiting:
             if not stop_waiting:
                 return
-            once_ready(home, settings, lambda: _serve(home, settings, Path(folder), stop_waiting))
+            serve = partial(_serve, home, settings, Path(folder), stop_waiting, has_agent=has_agent)
+            once_ready(home, settings, serve)
         scrub_if_due(home, wait=False)
     except Exception as error:
         log_failure("The worker", error)
@@ -44,17 +50,17 @@ def work(state: str, config: str, folder: str) -> None:
         _embed(home)
 
 
-def _queue(home: Home, settings: Settings, folder: Path) -> Path:
-    """Any worker captures for all projects, but it delivers only for its own."""
-    project = find_project(home, folder)
-    root = project.root if choose_agent(home, settings, project).agent else ""
-    return home.lock_file(queue_name(settings._replace(api_key=settings.account), root))
-
-
-def _serve(home: Home, settings: Settings, folder: Path, stop_waiting: Callable[[], None]) -> None:
+def _serve(
+    home: Home,
+    settings: Settings,
+    folder: Path,
+    stop_waiting: Callable[[], None],
+    *,
+    has_agent: bool,
+) -> None:
     with open_workspace(home, settings) as workspace:
+        # While this one waited, another worker may have followed a move.
         project = follow_move(workspace, find_project(home, folder))
-        has_agent = choose_agent(home, settings, project).agent
         capture_finished_turns(workspace, project.root if has_agent else None, stop_waiting)
         _deliver(workspace, project)
         tidy_if_due(workspace)
@@ -63,7 +69,7 @@ def _serve(home: Home, settings: Settings, folder: Path, stop_waiting: Callable[
 def _deliver(workspace: Workspace, project: Project) -> None:
     home, root = workspace.home, project.root
     claim_keyless(workspace, root)
-    chosen = choose_agent(home, load_settings(home), project).agent
+    chosen = choose_agent(home, load_settings(home), project).agent  # it may have changed
     # The present agent goes first, so that a failing former one cannot hold it up.
     for agent in dict.fromkeys([*filter(None, [chosen]), *reachable_agents(workspace, root)]):
         from subcon.core.delivery.sender import DeliveryContext, deliver

@@ -5,6 +5,8 @@ Hooks record only where a range starts and ends. The worker turns that into tomb
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +17,7 @@ from subcon.files import read_bytes, remove, touch, write_atomic
 from subcon.home import Home
 from subcon.transcript.anchor import Anchor, anchor_at, anchor_at_end
 
-_FOLDER, _UNREAD = "off", "unread"
+_FOLDER, _UNREAD, _TAKEN = "off", "unread", "being-read"
 
 
 class PausedRange(NamedTuple):
@@ -78,13 +80,18 @@ def mark_unread(home: Home, session: str) -> None:
     touch(home.session_file(_UNREAD, session))
 
 
-def take_unread(home: Home) -> list[PausedRange]:
-    ranges = []
+@contextmanager
+def taking_unread(home: Home) -> Iterator[list[PausedRange]]:
+    """They count as read if the block succeeds. A hook may mark them again meanwhile."""
     for session, mark in home.session_files(_UNREAD).items():
+        touch(home.session_file(_TAKEN, session))
         remove(mark)
-        ranges += ranges_of(home, session)
+    taken = home.session_files(_TAKEN)
+    ranges = [paused for session in taken for paused in ranges_of(home, session)]
     # An excluded session asks only if it may be a fork, and then its parent may be any other.
-    return all_ranges(home) if any(paused.is_excluded for paused in ranges) else ranges
+    yield all_ranges(home) if any(paused.is_excluded for paused in ranges) else ranges
+    for mark in taken.values():
+        remove(mark)
 
 
 def open_range(home: Home, session: str) -> PausedRange | None:
