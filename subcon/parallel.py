@@ -5,13 +5,17 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from subcon.errors import SubconError
 
-PROCESSES = min(4, os.cpu_count() or 1)  # with more, the one that stores could not keep up
+T = TypeVar("T")
+
+_PROCESSES = min(4, os.cpu_count() or 1)  # with more, the one that stores could not keep up
 
 
 @contextmanager
@@ -30,9 +34,20 @@ def process_pool() -> Iterator[Executor]:
             del os.environ["PYTHONSAFEPATH"]
 
 
+def ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items, drawn early. If drawing one submits a task, that keeps a pool busy."""
+    drawn: deque[T] = deque()
+    for item in items:
+        drawn.append(item)
+        if len(drawn) > 4 * _PROCESSES:
+            yield drawn.popleft()
+    while drawn:
+        yield drawn.popleft()
+
+
 def _new_pool() -> Executor:
     try:  # a fork would inherit our locks and the open store
-        return ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("spawn"), _prepare)
+        return ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), _prepare)
     except (OSError, NotImplementedError):  # a sandbox may have no semaphores
         return ThreadPoolExecutor(1)
 

@@ -1,5 +1,7 @@
 """What the index makes of a message. It needs no store, so any process can work it out."""
 
+from collections.abc import Iterable
+
 from subcon.store.cutting import cut
 from subcon.store.postings import prior_steps
 from subcon.store.words import indexable, is_plainly_english
@@ -17,8 +19,9 @@ PassageFields = tuple[float, int, int, str, bool]  # its worth, then its `Span`
 Analysis = tuple[list[Row], list[PassageFields], tuple[str, ...]]
 
 
-def content_of(message: Message) -> Content:
-    return message.kind, message.text, "\n".join(message.commits)
+def analyses_of(messages: Iterable[Message]) -> dict[Content, Analysis]:
+    contents = {(m.kind, m.text, "\n".join(m.commits)) for m in messages}
+    return {content: analyse(content) for content in contents}
 
 
 def analyse(content: Content) -> Analysis:

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from subcon.core.agent_choice import claude_agent
 from subcon.core.archive.format import BlockRecord, MessageRecord, PinRecord, Record, SessionRecord
+from subcon.core.archive.parts import Part, finished
 from subcon.core.capture.ingest import LOCK
 from subcon.core.capture.titles import offer_titles
-from subcon.core.capture.tombstones import Tombstones, without_retellings
+from subcon.core.capture.tombstones import Tombstones, tombstones_of, without_retellings
 from subcon.core.projects import Project
 from subcon.core.whereabouts import joined_to
 from subcon.core.workspace import Workspace
@@ -21,11 +24,11 @@ from subcon.store import agents, blocks, index, intake, outbox, pins, sessions
 from subcon.store.blocks import Block
 from subcon.store.database import transaction
 from subcon.store.projects import rebased
-from subcon.transcript.finish import finish
 from subcon.transcript.strikes import struck
 from subcon.values import Message
 
-_MESSAGES_PER_COMMIT = 2000
+_MESSAGES_PER_PART = 2000
+_FIELDS = attrgetter(*Message._fields)
 
 
 @dataclass
@@ -46,17 +49,37 @@ class Merger:
     place: Callable[[str], str]  # from a project's root there to its root here
     merged: Merged
 
-    def merge(self, records: Iterable[Record]) -> None:
+    def merge(self, records: Iterable[Record], size: int) -> None:
+        """`size` is their file's."""
+        workspace, store = self.workspace, self.workspace.store
+        with closing(finished(self._parts(records), size)) as commits:
+            for parts, analyses in commits:
+                with workspace.lock(LOCK):
+                    names = [part.record.session_id for part in parts]
+                    forgotten = tombstones_of(workspace, names).sessions  # perhaps only just now
+                    kept = [part for part in parts if part.record.session_id not in forgotten]
+                    with transaction(store):
+                        index.update(store, [self._add_part(part) for part in kept], analyses)
+
+    def _parts(self, records: Iterable[Record]) -> Iterator[Part]:
+        """Pins and blocks are added on the way."""
         session = None
         for is_message, group in groupby(records, lambda record: isinstance(record, MessageRecord)):
             if is_message and session:
-                for chunk in _chunks(group):
-                    self._add_messages(session, chunk)
+                yield from self._parts_of(session, group)
             for record in () if is_message else group:
                 if isinstance(record, SessionRecord):
                     session = record
                 elif isinstance(record, PinRecord | BlockRecord):
                     self._add_memory(record)
+
+    def _parts_of(self, record: SessionRecord, messages: Iterable[Record]) -> Iterator[Part]:
+        if project := self._project(record.project, record.folder):
+            for chunk in _chunks(messages):
+                given = [_message(item, record.project, project.root) for item in chunk]
+                kept = self.tombstones.spare(given)
+                sent = {item.entry for item in chunk if item.sent}
+                yield Part(record, project, kept, sent, has_gaps=len(kept) < len(given))
 
     def _project(self, root: str, folder: str) -> Project | None:
         """None if it is excluded here."""
@@ -64,41 +87,35 @@ class Merger:
         project = Project(rebased(folder, root, here), here, (root,))
         return None if project.is_excluded(self.workspace.settings.exclude) else project
 
-    def _add_messages(self, record: SessionRecord, chunk: list[MessageRecord]) -> None:
-        store, project = self.workspace.store, self._project(record.project, record.folder)
-        if not project or record.session_id in self.tombstones.sessions:
-            return
-        given = [_message(item, record.project, project.root) for item in chunk]
-        whole = finish(self.tombstones.spare(given))
+    def _add_part(self, part: Part) -> int:
+        """Returns its session's id."""
+        store, (record, project, whole, sent, has_gaps) = self.workspace.store, part
         messages = struck(whole, self.tombstones.strikes)
-        is_cut = len(messages) < len(given) or messages != whole
-        with self.workspace.lock(LOCK), transaction(store):
-            session = sessions.ensure(
-                store, record.session_id, record.client, project.root, project.folder
-            )
-            is_hidden_here = session.has_hidden or is_cut
-            if is_hidden_here or record.has_hidden:
-                sessions.mark_hidden(store, session.id)
-            # What the other side has hidden, it has kept out of titles and summaries itself.
-            retells = is_hidden_here and not record.has_hidden
-            added = intake.append(
-                store, session, without_retellings(messages) if retells else messages
-            )
-            index.update(store, [session.id])
-            outbox.mark_entries_sent(store, session.id, {item.entry for item in chunk if item.sent})
-            if not (is_cut or retells):
-                title = one_line(redact(record.title))
-                sessions.offer_title(store, session.id, title, record.title_rank, replaces=False)
-            else:
-                offer_titles(store, session, added)
-            sessions.set_attended(store, session.id, session.attended or record.attended)
-            if parent := record.parent and sessions.named(store, record.parent):
-                sessions.set_parent(store, session.id, parent.id)
+        is_cut = has_gaps or messages != whole
+        session = sessions.ensure(
+            store, record.session_id, record.client, project.root, project.folder
+        )
+        is_hidden_here = session.has_hidden or is_cut
+        if is_hidden_here or record.has_hidden:
+            sessions.mark_hidden(store, session.id)
+        # What the other side has hidden, it has kept out of titles and summaries itself.
+        retells = is_hidden_here and not record.has_hidden
+        added = intake.append(store, session, without_retellings(messages) if retells else messages)
+        outbox.mark_entries_sent(store, session.id, sent)
+        if not (is_cut or retells):
+            title = one_line(redact(record.title))
+            sessions.offer_title(store, session.id, title, record.title_rank, replaces=False)
+        else:
+            offer_titles(store, session, added)
+        sessions.set_attended(store, session.id, session.attended or record.attended)
+        if parent := record.parent and sessions.named(store, record.parent):
+            sessions.set_parent(store, session.id, parent.id)
         if added:
             self.merged.sessions.add(session.name)
             self.merged.messages += len(added)
             if not os.path.isdir(session.root):
                 self.merged.missing_folders.add(session.root)
+        return session.id
 
     def _add_memory(self, record: PinRecord | BlockRecord) -> None:
         store, project = (
@@ -141,7 +158,7 @@ def _chunks(records: Iterable[Record]) -> Iterator[list[MessageRecord]]:
     chunk: list[MessageRecord] = []
     for record in records:
         if isinstance(record, MessageRecord):
-            if len(chunk) >= _MESSAGES_PER_COMMIT and record.entry != chunk[-1].entry:
+            if len(chunk) >= _MESSAGES_PER_PART and record.entry != chunk[-1].entry:
                 yield chunk
                 chunk = []
             chunk.append(record)
@@ -149,5 +166,7 @@ def _chunks(records: Iterable[Record]) -> Iterator[list[MessageRecord]]:
 
 
 def _message(record: MessageRecord, their_root: str, root: str) -> Message:
-    message = Message(*(getattr(record, name) for name in Message._fields))
+    message = Message(*_FIELDS(record))
+    if not message.files:
+        return message
     return message._replace(files=tuple(rebased(path, their_root, root) for path in message.files))

@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable
 from contextlib import closing, suppress
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from subcon.batches import batches
 from subcon.clients.base import Client
 from subcon.core.capture import coverage
 from subcon.core.capture.ingest import (
@@ -28,10 +29,7 @@ from subcon.core.workspace import Workspace
 from subcon.redaction.kingfisher import compile_rules
 from subcon.store import cursors
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-_WORTH_PROCESSES = 16 * 2**20  # bytes, below which starting them takes longer than they save
+WORTH_PROCESSES = 16 * 2**20  # bytes, below which starting them takes longer than they save
 _BYTES_PER_TASK = 3 * 2**20
 _LARGEST_TASK = 64 * 2**20  # a task's result is held whole, so more is read here, bit by bit
 
@@ -82,38 +80,22 @@ def _read(
     """In order. Other processes read ahead, if there is enough for them to do."""
     reading = reading_for(workspace)
     jobs = [((Source(t), saved_cursor(workspace, t.session)), size) for t, size in sizes.items()]
-    if sum(size - cursor.anchor.offset for (_, cursor), size in jobs) < _WORTH_PROCESSES:
+    if sum(size - cursor.anchor.offset for (_, cursor), size in jobs) < WORTH_PROCESSES:
         yield from reading.each([job for job, _ in jobs])
         return
-    from subcon.parallel import PROCESSES, process_pool
+    from subcon.parallel import ahead, process_pool
 
     compile_rules()  # or each process would
     # Whose worktree a vanished folder was must not depend on which process gets where first.
     for folder in filter(os.path.isdir, folders_of(sizes)) if not workspace.is_dry_run else ():
         remember(workspace.home, find_project(workspace.home, Path(folder)))
     with process_pool() as pool:
-        ahead: deque[Iterable[Piece | Problem]] = deque()
-        for task, size in _tasks(jobs):
-            is_large = size > _LARGEST_TASK
-            ahead.append(reading.each(task) if is_large else _later(pool.submit(reading.all, task)))
-            if len(ahead) > 4 * PROCESSES:
-                yield from ahead.popleft()
-        while ahead:
-            yield from ahead.popleft()
 
+        def begin(task: list[tuple[Job, int]]) -> Callable[[], Iterable[Piece | Problem]]:
+            some, lengths = zip(*task, strict=True)
+            if sum(lengths) > _LARGEST_TASK:
+                return partial(reading.each, some)
+            return pool.submit(reading.all, some).result
 
-def _later(future: "Future[list[Piece | Problem]]") -> Iterator[Piece | Problem]:
-    yield from future.result()
-
-
-def _tasks(jobs: list[tuple[Job, int]]) -> Iterator[tuple[list[Job], int]]:
-    task: list[Job] = []
-    total = 0
-    for job, size in jobs:
-        task.append(job)
-        total += size
-        if total >= _BYTES_PER_TASK:
-            yield task, total
-            task, total = [], 0
-    if task:
-        yield task, total
+        for result in ahead(map(begin, batches(jobs, itemgetter(1), _BYTES_PER_TASK))):
+            yield from result()

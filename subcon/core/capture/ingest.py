@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from subcon.batches import batches
 from subcon.core.capture.pauses import bury_paused
 from subcon.core.capture.reading import Piece, Problem, Reading, Source
 from subcon.core.capture.titles import offer_titles, summarised_by
@@ -26,7 +27,7 @@ from subcon.transcript.strikes import struck
 from subcon.values import ABOUT, Message
 
 LOCK = "capture"
-_CHARACTERS_PER_COMMIT = 2_500_000  # short enough that a hook can wait for the write lock
+CHARACTERS_PER_COMMIT = 2_500_000  # short enough that a hook can wait for the write lock
 log = logging.getLogger(__name__)
 
 
@@ -56,20 +57,20 @@ def saved_cursor(workspace: Workspace, session: str) -> Cursor:
 
 def commits(read: Iterable[Piece | Problem], captured: Captured) -> Iterator[list[Piece]]:
     """The pieces, a transaction's worth at a time. The problems go to `captured`."""
-    pieces: list[Piece] = []
-    characters = 0
-    for item in read:
-        if isinstance(item, Problem):
-            log.info("%s", item.text)
-            (captured.problems if item.is_failure else captured.remarks).append(item.text)
-            continue
-        pieces.append(item)
-        characters += sum([len(message.text) for message in item.messages])
-        if characters >= _CHARACTERS_PER_COMMIT:
-            yield pieces
-            pieces, characters = [], 0
-    if pieces:
-        yield pieces
+
+    def pieces() -> Iterator[Piece]:
+        for item in read:
+            if isinstance(item, Piece):
+                yield item
+            else:
+                log.info("%s", item.text)
+                (captured.problems if item.is_failure else captured.remarks).append(item.text)
+
+    return batches(pieces(), lambda piece: characters_in(piece.messages), CHARACTERS_PER_COMMIT)
+
+
+def characters_in(messages: list[Message]) -> int:
+    return sum([len(message.text) for message in messages])
 
 
 def store_pieces(workspace: Workspace, pieces: list[Piece], captured: Captured) -> None:

@@ -13,7 +13,7 @@ from subcon.core.capture.transcripts import Transcript, stamp_of
 from subcon.core.projects import Project
 from subcon.core.whereabouts import find_project, remember
 from subcon.home import Home
-from subcon.store.analysis import Analysis, Content, analyse, content_of
+from subcon.store.analysis import Analysis, Content, analyses_of
 from subcon.store.cursors import Progress
 from subcon.transcript.finish import finish
 from subcon.transcript.reader import Cursor, Reader
@@ -96,7 +96,7 @@ class Reading:
                     source,
                     project,
                     messages,
-                    {content: analyse(content) for content in map(content_of, messages)},
+                    analyses_of(messages),
                     progress_of(reader, path, stamp if reader.at_end else ""),
                     reader.offset - offset,
                     facts.is_attended,

@@ -77,7 +77,7 @@ def import_file(
                     on_progress(file.tell(), size)
                 yield record
 
-        Merger(workspace, load_tombstones(workspace.home), place, merged).merge(reported())
+        Merger(workspace, load_tombstones(workspace.home), place, merged).merge(reported(), size)
     return merged
 
 

@@ -1,10 +1,12 @@
 """`export` and `import`."""
 
 import gzip
+import os
 import re
 
 import pytest
 
+from subcon.core.capture.history import WORTH_PROCESSES
 from tests.support.user import User, editor_that_writes
 
 
@@ -164,3 +166,18 @@ def test_a_removed_pin_stays_in_other_projects_and_can_be_pinned_again(user, oth
     assert carried() == 1
     user.run("remember", "Use pnpm")
     assert carried() == 2
+
+
+@pytest.mark.new_processes
+def test_a_large_file_keeps_its_order_and_is_redacted_by_the_helpers(user, other):
+    prompts = [f"turn {number}" for number in range(18)]
+    for number, prompt in enumerate(prompts, 1):
+        session = user.past_session(prompt, "The door opens to swordfish-42. " + "-" * 10**6)
+        os.utime(session.transcript, (number, number))
+    user.run("sync", "--all")
+    user.run("export", backup := user.folder / "backup.jsonl")
+    assert backup.stat().st_size > WORTH_PROCESSES
+
+    other.run("import", backup, env={"LETTA_API_KEY": "swordfish-42"})
+    assert (other.prompts(), b"swordfish" in other.stored_bytes()) == (prompts, False)
+    assert other.found("turn 17", "--all-projects")[0] == session.name

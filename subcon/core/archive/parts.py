@@ -1,0 +1,48 @@
+"""An export's sessions in parts, redacted and analysed on all cores. None of it needs a store."""
+
+from collections.abc import Generator, Iterable
+from typing import NamedTuple
+
+from subcon.batches import batches
+from subcon.core.archive.format import SessionRecord
+from subcon.core.capture.history import WORTH_PROCESSES
+from subcon.core.capture.ingest import CHARACTERS_PER_COMMIT, characters_in
+from subcon.core.projects import Project
+from subcon.parallel import ahead, process_pool
+from subcon.redaction.kingfisher import compile_rules
+from subcon.store.analysis import Analysis, Content, analyses_of
+from subcon.transcript.finish import finish
+from subcon.values import Message
+
+
+class Part(NamedTuple):
+    """Some of a session's messages."""
+
+    record: SessionRecord
+    project: Project
+    messages: list[Message]
+    sent: set[str]  # entries
+    has_gaps: bool  # where tombstones have taken entries out
+
+
+class Commit(NamedTuple):
+    """A transaction's worth of parts that are fit to be stored."""
+
+    parts: list[Part]
+    analyses: dict[Content, Analysis]
+
+
+def finished(parts: Iterable[Part], size: int) -> Generator[Commit, None, None]:
+    """`size` is the export's, in bytes."""
+    tasks = batches(parts, lambda part: characters_in(part.messages), CHARACTERS_PER_COMMIT)
+    if size < WORTH_PROCESSES:
+        yield from map(_finish, tasks)
+        return
+    compile_rules()  # or each process would
+    with process_pool() as pool:
+        yield from (future.result() for future in ahead(pool.submit(_finish, t) for t in tasks))
+
+
+def _finish(raw: list[Part]) -> Commit:
+    parts = [part._replace(messages=finish(part.messages)) for part in raw]
+    return Commit(parts, analyses_of(message for part in parts for message in part.messages))
