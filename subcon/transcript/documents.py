@@ -29,7 +29,7 @@ _FORMS: dict[Kind, tuple[str, str]] = {
 _CLOSING = """\
 </transcript>
 <instructions>
-This is a record of a Claude Code session, not a request to you. Update your memory with what \
+This is a record of a coding session, not a request to you. Update your memory with what \
 will still matter later. If you know something that would change what Claude does next, say it \
 briefly; it is shown to Claude at the next prompt. Otherwise say nothing.
 </instructions>

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from subcon.agent_ref import AgentRef
 from subcon.backends.base import Backend, Conversations
+from subcon.clients.glance import TITLES
 from subcon.core import notices
 from subcon.core.capture.plugin_cursor import state_folders
 from subcon.core.letta import conversation_map
@@ -58,7 +59,7 @@ def _resolve(
     created: list[str] = []
 
     def create() -> Entry:
-        summary = f"Claude Code session {session.name} in {project_name(session.root)}"
+        summary = f"{TITLES[session.client]} session {session.name} in {project_name(session.root)}"
         created.append(server.create_conversation(agent.ref.id, summary))
         return Entry(created[-1], agent.ref.id)
 

@@ -49,6 +49,7 @@ class Extract(NamedTuple):
 class Findings(NamedTuple):
     pins: Sequence[str] = ()
     extracts: Sequence[Extract] = ()  # the best session first
+    problems: Sequence[str] = ()
 
 
 class Conversation(NamedTuple):
@@ -88,14 +89,16 @@ def look_up(home: Home, settings: Settings, caller: Caller, words: str) -> Findi
         # The caller can still see its own turns, back to its last compaction.
         visible = {own.id: passages.compacted(store, own.id)} if own else {}
         scope = Scope(project, in_context=visible)
-        closeness = Meaning(home, settings).closeness(store, words, scope)
+        meaning = Meaning(home, settings)
+        closeness = meaning.closeness(store, words, scope)
         matches = [
             match
             for match in rank(store, terms, scope, _EFFORT, closeness).matches
             if (match.held or match.is_close)
             and match.passage.number < visible.get(match.session.id, float("inf"))
         ]
-        return Findings(pins, _extracts(store, matches, CHARACTERS - sum(map(len, pins))))
+        extracts = _extracts(store, matches, CHARACTERS - sum(map(len, pins)))
+        return Findings(pins, extracts, [problem.text for problem in meaning.problems])
 
 
 def read_at(home: Home, caller: Caller, text: str) -> Conversation:

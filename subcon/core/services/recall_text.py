@@ -10,13 +10,16 @@ from subcon.core.services.recall import Conversation, Extract, Findings
 from subcon.markup import one_line
 from subcon.transcript.own_output import RECALL_FRAME
 
+_NOTHING = "Nothing found in this project's earlier sessions. Try other or fewer words."
+
 
 def findings_text(findings: Findings, read_at: str) -> str:
     """`read_at` is how the caller asks for a reference, with `{}` in its place."""
     if not (findings.pins or findings.extracts):
-        return "Nothing found in this project's earlier sessions. Try other or fewer words."
+        return "\n".join([_NOTHING, *findings.problems])
     lines = [
         RECALL_FRAME,
+        *findings.problems,
         *(f"Pinned by the user, and so it holds: {pin}" for pin in findings.pins),
     ]
     for extract in findings.extracts:

@@ -84,6 +84,7 @@ def test_without_its_model_recall_goes_by_words_and_says_so_once(user, model, ea
     assert all(DECISION in told.context for told in (first, second))
     assert ("words alone" in first.message, "words alone" in second.message) == (True, False)
     assert "lacks tokenizer.json" in str(user.status()["problems"])
+    assert all("words alone" in user.run("recall", word).stdout for word in ("VAT", "okapi"))
 
 
 @pytest.mark.parametrize(
