@@ -19,7 +19,7 @@ from subcon.store.passages import Address
 from subcon.store.pins import Pin
 from subcon.store.shortlist import Effort, Scope
 
-_EFFORT = Effort(index_rows=12_000, passages=30)
+_EFFORT = Effort(index_rows=10_000, passages=30)
 _MOST_FORKS = 10
 _BRANCH_SESSIONS, _BRANCH_FACTOR = 5, 1.5
 _TRUNKS = ("", "main", "master", "trunk", "develop", "dev", "HEAD")
