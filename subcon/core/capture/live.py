@@ -9,7 +9,7 @@ from subcon.agent_ref import Destination
 from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import with_default_id
 from subcon.core.capture.ingest import LOCK, Captured, capture, saved_cursor
-from subcon.core.capture.pauses import bury_paused
+from subcon.core.capture.pauses import bury_readable
 from subcon.core.capture.plugin_cursor import take_over
 from subcon.core.capture.reading import Source
 from subcon.core.capture.tombstones import tombstones_of
@@ -96,10 +96,10 @@ def _capture_active(
         states, awaited = active_states(workspace.home), []
         latest = {state.root: state for state in states}
         forgotten = tombstones_of(workspace, (state.session for state in states)).sessions
-        bury_paused(workspace, _since_forgotten(states, forgotten), {})
+        bury_readable(workspace, _since_forgotten(states, forgotten))
         if not workspace.is_dry_run:
             with taking_unread(workspace.home) as unread:
-                bury_paused(workspace, unread, {})
+                bury_readable(workspace, unread)
         for state in states:
             is_left_alone = is_excluded(workspace.settings.exclude, state.folder, state.root)
             if not (is_left_alone or state.session in forgotten):
@@ -230,7 +230,8 @@ def _is_turn_running(state: SessionState, path: Path, latest_in_project: Session
 def _tail(state: SessionState, path: Path, offset: int, captured: Anchor) -> list[Message]:
     """The messages after an offset, and after what has been captured."""
     client = CLIENTS[state.client]
-    with client.open(path) as file:
+    with suppress(OSError), client.open(path) as file:
         start = max(captured.offset if captured.holds_in(file) else 0, offset)
         chunks = client.reader(file, Cursor(anchor_at(file, start))).chunks()
         return [message for chunk in chunks for message in chunk]
+    return []  # capture will say that it cannot be read

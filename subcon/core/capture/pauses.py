@@ -1,5 +1,6 @@
 """Turning the paused ranges that hooks record into tombstones."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +17,7 @@ from subcon.store import cursors
 from subcon.transcript.reader import Cursor, Reader
 
 _FINISHED, _MISSING = "finished", "missing"
+log = logging.getLogger(__name__)
 
 
 def bury_paused(
@@ -43,6 +45,15 @@ def bury_paused(
             cursor.facts.folder = ""
             saved = msgspec.json.encode(cursor)
         cursors.save_pause_progress(workspace.store, key, new_stamp, saved)
+
+
+def bury_readable(workspace: Workspace, ranges: Iterable[PausedRange]) -> None:
+    """Ahead of need. A failure holds nothing up, as capture asks again for what it depends on."""
+    for paused in ranges:
+        try:
+            bury_paused(workspace, [paused], {})
+        except OSError as error:
+            log.info("A paused range cannot be read yet: %s", error.strerror)
 
 
 def entries_while_paused(home: Home, session: str, path: Path) -> set[str]:

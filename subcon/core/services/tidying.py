@@ -6,7 +6,7 @@ from contextlib import suppress
 from subcon.core import notices, trust
 from subcon.core.capture.ingest import LOCK
 from subcon.core.capture.live import reactivate_changed
-from subcon.core.capture.pauses import bury_paused
+from subcon.core.capture.pauses import bury_readable
 from subcon.core.sessions.paused_ranges import all_ranges
 from subcon.core.sessions.state_file import all_states, remove_state
 from subcon.core.whisper.post import KEPT_SECONDS, WAITING
@@ -30,7 +30,7 @@ def tidy_if_due(workspace: Workspace) -> None:
     # A fork that no hook has seen may be imported after the client has deleted its parent.
     due = (r for r in all_ranges(home) if not r.is_excluded or now - r.start_time > KEPT_SECONDS)
     with workspace.lock(LOCK):
-        bury_paused(workspace, due, {})
+        bury_readable(workspace, due)
     _expire(workspace, now - KEPT_SECONDS)
     compile_rules()
 

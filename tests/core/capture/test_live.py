@@ -4,8 +4,11 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from subcon.clients.registry import DEFAULT_CLIENT
 from subcon.transcript import reader
+from tests.support.forkserver import UNPRIVILEGED_VARIABLE
 from tests.support.peer import messages_in
 from tests.support.reading import read_with
 from tests.support.user import wait_until
@@ -185,3 +188,15 @@ def test_a_transcript_first_imported_while_empty_ends_up_in_its_project(user):
     session.write("user", "Paint the zebra")
     user.run("sync", "--all")
     assert user.found("zebra") == [session.name]
+
+
+@pytest.mark.parametrize("prompt", ["Now the salaries", "subcon:off Now the salaries"])
+def test_a_transcript_that_cannot_be_read_holds_up_no_other_session(user, prompt):
+    unreadable, other = user.session(SUBCON_BACKGROUND="off"), user.session()
+    unreadable.prompt(prompt)
+    unreadable.turn(prompt)
+    unreadable.transcript.chmod(0)
+    user.env[UNPRIVILEGED_VARIABLE] = "1"
+    other.hook("SessionStart")
+    other.turn("Round VAT on each line")
+    assert user.prompts() == ["Round VAT on each line"]
