@@ -17,6 +17,7 @@ _RAREST = 5.0
 # A small history is taken as the start of a larger one, in which its words are still rare.
 PRIOR_PASSAGES, _PRIOR_SESSIONS = 200, 10
 _SAMPLED = 0.25  # the part of the budget that goes to learning which words are rare
+_TELLING_SESSIONS = 4
 _MOST_SHARING = 5  # common words, since each takes a pass over the rare words' rows
 
 
@@ -70,17 +71,26 @@ def occurrences(
 ) -> list[Occurrences]:
     """`budget` is in rows. The shared rows come on top of it, but are among those read already."""
     words = [Occurrences(store, table, word, corpus) for word in wanted]
-    sample = max(1, int(_SAMPLED * budget / len(words)))
-    budget -= sum(word.read_on(sample) for word in words)
+    budget -= _sample(words, budget)
     for word in sorted(words, key=lambda word: word.expected / word.importance):
         is_affordable = word.expected - len(word.rows) < budget
         if not word.is_complete and budget > 0 and (is_affordable or not _rare(words)):
             budget -= word.read_on(budget)
-    rare = _rare(words)
     common = sorted((word for word in words if not word.is_complete), key=lambda w: -w.weight)
+    rare = _rare(words)
     for word in common[:_MOST_SHARING] if rare else ():
         word.read_shared(rare)
     return words
+
+
+def _sample(words: list[Occurrences], budget: int) -> int:
+    """Read enough of each word to tell how common it is. Returns how many rows that took."""
+    each, spent = max(1, int(_SAMPLED * budget / len(words))), 0
+    while words and spent < 2 * _SAMPLED * budget:
+        spent += sum(word.read_on(each) for word in words)
+        # A rare word may fill the one session that is about it.
+        words = [w for w in words if not w.is_complete and len(w.by_session) < _TELLING_SESSIONS]
+    return spent
 
 
 def _rare(words: list[Occurrences]) -> list[str]:

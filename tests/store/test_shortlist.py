@@ -34,3 +34,10 @@ def test_the_rarer_word_is_read_in_full_though_it_needs_more_than_its_share(stor
 
 def test_a_filter_reaches_an_old_session_by_a_common_word(store, oldest):
     assert listed(store, ["webhook"], Scope(oldest.project, {oldest.id})) == [(oldest.id, 0b1)]
+
+
+def test_a_word_that_fills_the_newest_session_is_still_rare(store, oldest):
+    say(store, "newest", ["Which key?", "none"] * 8)
+    wanted = [Wanted([word], 1) for word in ("key", "old")]
+    key, _ = shortlist(store, "said", wanted, Scope(oldest.project), SMALL).words
+    assert (key.is_complete, len(key.rows)) == (True, 9)
