@@ -1,4 +1,4 @@
-"""subcon's entries in a client's file of hooks. Everyone else's are left as they are."""
+"""subcon's hooks in a client's file of hooks. Everyone else's are left as they are."""
 
 import copy
 import os
@@ -16,10 +16,10 @@ from subcon.files import back_up, read_json_object, write_json
 from subcon.home import Home
 from subcon.locks import locked
 
-Settings = dict[str, object]
+Document = dict[str, object]
 
 
-class Entry(NamedTuple):
+class Hook(NamedTuple):
     event: str
     group: int
     handler: int
@@ -32,16 +32,16 @@ class HooksFile(NamedTuple):
     timeouts: Mapping[str, int]  # in seconds, for each event that subcon hooks
     keeps_places: bool = False  # the client knows a hook by its position, so none may shift
 
-    def entries(self) -> Iterator[Entry]:
+    def ours(self) -> Iterator[Hook]:
         """Ours."""
         for event, groups in self._hooks(read_json_object(self.path)).items():
             for number, group in enumerate(groups):
                 for place, hook in enumerate(_hooks_in(group)):
                     if command := our_command(hook):
-                        yield Entry(event, number, place, command)
+                        yield Hook(event, number, place, command)
 
     def problem(self) -> str | None:
-        commands = {entry.event: entry.command for entry in self.entries()}
+        commands = {hook.event: hook.command for hook in self.ours()}
         remedy = install_command(self.client)
         if missing := [event for event in self.timeouts if event not in commands]:
             which = "The hooks are" if not commands else f"The hooks for {', '.join(missing)} are"
@@ -53,9 +53,9 @@ class HooksFile(NamedTuple):
         return None
 
     def rewrite(
-        self, home: Home, *, hooked: bool, also: Callable[[Settings], None] = lambda settings: None
+        self, home: Home, *, hooked: bool, also: Callable[[Document], None] = lambda settings: None
     ) -> Change:
-        """Put our entries in or take them out. `also` makes further edits in the same write."""
+        """Put ours in or take them out. `also` makes further edits in the same write."""
         file = self.path.resolve()  # it may be a link into a repository of dotfiles
         with locked(home.lock_file("install")):
             before = read_json_object(file)
@@ -98,7 +98,7 @@ class HooksFile(NamedTuple):
         if not kept:
             del hooks[event]
 
-    def _hooks(self, settings: Settings) -> dict[str, list[object]]:
+    def _hooks(self, settings: Document) -> dict[str, list[object]]:
         hooks = settings.get("hooks")
         if hooks is None:
             return {}

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from subcon.store.database import Store
 
-ALL_PROJECTS = ""
 _HISTORY_LENGTH = 20
 
 

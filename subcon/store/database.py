@@ -9,12 +9,13 @@ from subcon.errors import StoreBusyError, StoreNotReadyError, SubconError
 from subcon.files import touch, write_atomic
 from subcon.locks import locked
 from subcon.store.maintenance import flag, not_ready, require_ready
-from subcon.store.support import require_capable_sqlite
+from subcon.store.sqlite_check import require_capable_sqlite
 
 Store = sqlite3.Connection
 
 FORMAT = 2  # the number of steps in `migrations`, which a hook has no need to load
-PATIENT = 60.0  # seconds to wait for another writer
+_PATIENT = 60.0  # seconds to wait for another writer
+ALL_PROJECTS = ""  # in the place of a root, for a pin or a block that holds everywhere
 FILE_ENDINGS = ("", "-wal", "-shm")
 
 
@@ -31,7 +32,7 @@ def open_store(path: Path) -> Iterator[Store]:
 
 
 @contextmanager
-def existing_store(path: Path, *, patience: float = PATIENT) -> Iterator[Store | None]:
+def existing_store(path: Path, *, patience: float = _PATIENT) -> Iterator[Store | None]:
     """The store, or None if there has never been one. Raises if it needs maintenance first."""
     require_ready(path)
     if not path.exists():
@@ -76,7 +77,7 @@ def scratch_store(path: Path) -> Iterator[Store]:
         yield copy
 
 
-def connect(path: Path | str, patience: float = PATIENT) -> Store:
+def connect(path: Path | str, patience: float = _PATIENT) -> Store:
     return sqlite3.connect(path, timeout=patience, isolation_level=None)
 
 

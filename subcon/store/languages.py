@@ -36,7 +36,9 @@ def languages_of(text: str, *, skip_latin: bool) -> set[str]:
         by_script.pop("LATIN", None)
     found: set[str] = set()
     for script, words in by_script.items():
-        counts = {name: len(words & _stop_list(name)) for name in _LANGUAGES.get(script, ())}
+        counts = {
+            name: len(words & _published_stop_list(name)) for name in _LANGUAGES.get(script, ())
+        }
         most = max(counts.values(), default=0)
         found.update([name for name, count in counts.items() if count == most][:_MOST_TIES])
     return found - {"english"}
@@ -51,11 +53,11 @@ def marked_stems(text: str, languages: set[str]) -> list[str]:
 @cache
 def stop_list(language: str) -> set[str]:
     """A language's stop words, in the form that query words have."""
-    return {folded(word).strip() for word in _stop_list(language)}
+    return {folded(word).strip() for word in _published_stop_list(language)}
 
 
 @cache
-def _stop_list(language: str) -> frozenset[str]:
+def _published_stop_list(language: str) -> frozenset[str]:
     return frozenset(stop_words.get_stop_words(language))
 
 

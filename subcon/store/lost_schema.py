@@ -11,12 +11,12 @@ from pathlib import Path
 
 from subcon.store.database import connect, migrate
 
-Entry = tuple[str, str, str, int, str | None]  # a row of sqlite_master
+SchemaRow = tuple[str, str, str, int, str | None]  # a row of sqlite_master
 _HEADER_BYTES = 100
 _EMPTY_PAGE = b"\x0d\0\0\0\0\x10\0\0"  # how a table's leaf of 4,096 bytes begins
 
 
-def whole_schema(version: int, surviving: Collection[Entry]) -> list[Entry] | None:
+def whole_schema(version: int, surviving: Collection[SchemaRow]) -> list[SchemaRow] | None:
     """None unless it agrees with the entries that can still be read."""
     pages = {(name, page) for _, name, _, page, _ in surviving if page}
     with closing(connect(":memory:")) as new:
@@ -29,7 +29,7 @@ def whole_schema(version: int, surviving: Collection[Entry]) -> list[Entry] | No
     return None
 
 
-def copy_with_schema(damaged: Path, copy: Path, entries: list[Entry]) -> None:
+def copy_with_schema(damaged: Path, copy: Path, entries: list[SchemaRow]) -> None:
     shutil.copy(damaged, copy)
     with copy.open("r+b") as file:
         file.seek(_HEADER_BYTES)

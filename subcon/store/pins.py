@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from subcon.store.database import Store
 
-ALL_PROJECTS = ""
-
 
 class Pin(NamedTuple):
     id: str

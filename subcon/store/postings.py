@@ -61,16 +61,16 @@ def rows_of(key: int) -> range:
 
 
 def rows_holding(
-    store: Store, table: Table, words: Sequence[Forms], corpus: Corpus, last: int | None = None
+    store: Store, table: Table, words: Sequence[Forms], corpus: Corpus, limit: int | None = None
 ) -> list[int]:
     """The rows that hold all the words, each in any of its forms: all, or so many, last first."""
     query = " AND ".join(f"({' OR '.join(map(_phrase, forms))})" for forms in words)
-    limit = f"ORDER BY rowid DESC LIMIT {last}" if last else ""
+    cut = f"ORDER BY rowid DESC LIMIT {limit}" if limit else ""
     # One text of them all is read in half the time that a tuple for each takes.
     (found,) = store.execute(
         f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {table} WHERE {table} MATCH ?1"
         " AND rowid BETWEEN ?2 AND ?3"
-        f" AND {_among(f'rowid >> {SESSION_SHIFT} & {_LAST_SESSION}', '?4')} {limit})",
+        f" AND {_among(f'rowid >> {SESSION_SHIFT} & {_LAST_SESSION}', '?4')} {cut})",
         (query, corpus.rows.start, corpus.rows.stop - 1, corpus.only),
     ).fetchone()
     rows: list[int] = json.loads(f"[{found or ''}]")

@@ -13,7 +13,7 @@ from contextlib import closing
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-LONGEST_WORD = 64
+_LONGEST_WORD = 64
 STEM_MARK = "·"  # ends the stem of a word in another language; folding leaves it in no word
 
 # The capital that starts a part of an identifier, as in mergeRecords and HTTPServer.
@@ -51,7 +51,7 @@ def query_words(text: str) -> list[str]:
         if word.isascii() and word[1:] != word[1:].lower():
             words += _identifier_parts(word)
     words += " ".join(_run_together(text)).translate(_TO_SPACES).split()
-    return [word.lower() for word in words if 0 < len(word) <= LONGEST_WORD]
+    return [word.lower() for word in words if 0 < len(word) <= _LONGEST_WORD]
 
 
 def english_stems(words: Sequence[str]) -> list[str]:

@@ -19,7 +19,7 @@ from subcon.redaction.redact import redact, redact_all
 from subcon.settings import Settings
 from subcon.store import blocks
 from subcon.store.blocks import Block
-from subcon.store.database import Store
+from subcon.store.database import ALL_PROJECTS, Store
 
 CALL_SECONDS = 180
 LIMITS = {
@@ -193,4 +193,4 @@ def _parse(output: bytes) -> _Result:
 
 
 def _scope(label: str, project: str) -> str:
-    return blocks.ALL_PROJECTS if label == _SHARED else project
+    return ALL_PROJECTS if label == _SHARED else project

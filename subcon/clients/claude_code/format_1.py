@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Raw
 
-from subcon.clients.claude_code.texts import INTERRUPTED, said_as_user
+from subcon.clients.claude_code.texts import BUILT_IN, INTERRUPTED, said_as_user
 from subcon.clients.claude_code.tool_calls import said_by_call, said_by_result
 from subcon.clients.said import OpenCall
 from subcon.transcript.own_output import LEFT_OUT, own_command
@@ -51,5 +51,5 @@ def _other(message: Message) -> list[Said]:
         own = own_command(text)
         return [Said("command", f"!{own}" if own else text)]
     if text.partition(" ")[0] in _BUILT_IN:
-        return [Said("event", f"[Built-in Command]: {text}")]
+        return [Said("event", BUILT_IN + text)]
     return said_as_user(text) or [Said("event", text)]

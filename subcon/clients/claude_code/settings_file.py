@@ -7,7 +7,7 @@ from pathlib import Path
 
 from subcon.clients.base import Client
 from subcon.clients.claude_code.hook_switches import why_no_hook_runs
-from subcon.clients.hooks_file import HooksFile, Settings
+from subcon.clients.hooks_file import Document, HooksFile
 from subcon.clients.installer import Change
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -41,12 +41,12 @@ class SettingsFile:
         return self._hooks.rewrite(home, hooked=False, also=partial(self._set_rules, []))
 
     def is_installed(self) -> bool:
-        return any(self._hooks.entries())
+        return any(self._hooks.ours())
 
     def problem(self, folder: Path) -> str | None:
         return self._hooks.problem() or why_no_hook_runs(folder)
 
-    def _set_rules(self, rules: list[str], settings: Settings) -> None:
+    def _set_rules(self, rules: list[str], settings: Document) -> None:
         permissions = settings.get("permissions") or {}
         allowed = permissions.get("allow") or [] if isinstance(permissions, dict) else None
         if not (isinstance(permissions, dict) and isinstance(allowed, list)):

@@ -5,7 +5,8 @@ import re
 from subcon.values import COMMAND_OUTPUT, Said
 
 INTERRUPTED = "[Request interrupted by user"
-TASK_NOTICE = "[Task Notice]: "
+BUILT_IN = "[Built-in Command]: "
+_TASK_NOTICE = "[Task Notice]: "
 _PLAN_REQUEST = "Implement the following plan:"
 _PLAN_FOOTER = "If you need specific details from before exiting plan mode"
 # What the client and its IDE plugins add to a prompt, in the user's name.
@@ -30,11 +31,11 @@ def said_as_user(text: str, *, is_human: bool = True) -> list[Said]:
         summary, result = inside("summary", text), inside("result", text)
         if result:
             return [Said("report", f"{summary}\n{result}".strip())]
-        return [Said("event", TASK_NOTICE + (summary or text))]
+        return [Said("event", _TASK_NOTICE + (summary or text))]
     if "<" in start and (tag := re.match(_FROM_ELSEWHERE, start)):
         return [Said("event", f"[{tag[1].replace('-', ' ').title()}]: {inside(tag[1], text)}")]
     if not is_human:
-        return [Said("event", TASK_NOTICE + text)]
+        return [Said("event", _TASK_NOTICE + text)]
     if start.startswith(INTERRUPTED):
         return [Said("cutoff", text)]
     if start.startswith(_PLAN_REQUEST):  # an approved plan, carried into a cleared session
@@ -67,6 +68,6 @@ def _tagged(text: str, start: str) -> Said:
         line = f"/{name} {arguments}".rstrip()
         # A built-in command leads with its name, and one that the model answers with its message.
         if start.startswith("<command-name>"):
-            return Said("event", f"[Built-in Command]: {line}")
+            return Said("event", BUILT_IN + line)
         return Said("prompt" if arguments else "command", line)
     return Said("prompt", text)

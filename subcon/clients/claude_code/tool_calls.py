@@ -55,7 +55,7 @@ def said_by_call(tool: str, call: str, raw: Raw) -> tuple[list[Said], OpenCall]:
     fields = decode_or_default(raw, _Input)
     path = fields.file_path or fields.notebook_path or fields.path
     if tool in _FILE_TOOLS and path:
-        return [file_call(tool, call, path)], OpenCall(tool)
+        return [_file_call(tool, call, path)], OpenCall(tool)
     summary = fields.command or fields.pattern or fields.url or fields.query or fields.description
     first, opened = tool_call(tool, call, summary or compact(bytes(raw)), fields.command)
     said = [first]
@@ -66,7 +66,7 @@ def said_by_call(tool: str, call: str, raw: Raw) -> tuple[list[Said], OpenCall]:
     return said, opened
 
 
-def file_call(tool: str, call: str, path: str) -> Said:
+def _file_call(tool: str, call: str, path: str) -> Said:
     is_edit = tool in _EDITING_TOOLS and not _CLIENTS_FILES.search(path)
     return Said("edit" if is_edit else "call", path, tool, call, (path,))
 

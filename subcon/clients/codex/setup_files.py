@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from subcon.clients.base import Client
-from subcon.clients.hooks_file import Entry, HooksFile
+from subcon.clients.hooks_file import Hook, HooksFile
 from subcon.clients.installer import Change
 from subcon.files import remove, write_atomic
 from subcon.home import Home
@@ -69,7 +69,7 @@ class SetupFiles:
         return change
 
     def is_installed(self) -> bool:
-        return any(self._hooks.entries())
+        return any(self._hooks.ours())
 
     def problem(self, folder: Path) -> str | None:
         if problem := self._hooks.problem():
@@ -81,14 +81,14 @@ class SetupFiles:
             return f"Cannot tell from {self._config} whether the hooks are approved: {error}."
         if not config.features.hooks:
             return f"hooks = false is set in {self._config}, so no hook runs. Remove it."
-        if not all(self._is_approved(entry, config) for entry in self._hooks.entries()):
+        if not all(self._is_approved(hook, config) for hook in self._hooks.ours()):
             return self._hooks.client.first_step
         return None
 
-    def _is_approved(self, entry: Entry, config: _Config) -> bool:
-        """Whether the hash still fits the entry, only Codex can tell."""
-        event = re.sub(r"(?<=.)(?=[A-Z])", "_", entry.event).lower()
-        place = f":{event}:{entry.group}:{entry.handler}"
+    def _is_approved(self, hook: Hook, config: _Config) -> bool:
+        """Whether the hash still fits the hook, only Codex can tell."""
+        event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
+        place = f":{event}:{hook.group}:{hook.handler}"
         return any(
             review.trusted_hash and review.enabled
             for key, review in config.hooks.state.items()

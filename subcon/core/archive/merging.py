@@ -1,7 +1,7 @@
 """Adding the records of an export to the store. What is there already stays as it is."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,6 +21,7 @@ from subcon.core.workspace import Workspace
 from subcon.markup import one_line
 from subcon.redaction.redact import redact
 from subcon.store import agents, blocks, index, intake, outbox, pins, sessions
+from subcon.store.analysis import Analysis, Content
 from subcon.store.blocks import Block
 from subcon.store.database import transaction
 from subcon.store.projects import rebased
@@ -45,21 +46,16 @@ class Merged:
 @dataclass
 class Merger:
     workspace: Workspace
-    tombstones: Tombstones
+    tombstones: Tombstones  # for pins and blocks
     place: Callable[[str], str]  # from a project's root there to its root here
     merged: Merged
 
     def merge(self, records: Iterable[Record], size: int) -> None:
         """`size` is their file's."""
-        workspace, store = self.workspace, self.workspace.store
-        with closing(finished(self._parts(records), size)) as commits:
-            for parts, analyses in commits:
-                with workspace.lock(LOCK):
-                    names = [part.record.session_id for part in parts]
-                    forgotten = tombstones_of(workspace, names).sessions  # perhaps only just now
-                    kept = [part for part in parts if part.record.session_id not in forgotten]
-                    with transaction(store):
-                        index.update(store, [self._add_part(part) for part in kept], analyses)
+        with closing(finished(self._parts(records), size)) as ready:
+            for parts, analyses in ready:
+                with self.workspace.lock(LOCK):
+                    self._add_parts(parts, analyses)
 
     def _parts(self, records: Iterable[Record]) -> Iterator[Part]:
         """Pins and blocks are added on the way."""
@@ -77,9 +73,7 @@ class Merger:
         if project := self._project(record.project, record.folder):
             for chunk in _chunks(messages):
                 given = [_message(item, record.project, project.root) for item in chunk]
-                kept = self.tombstones.spare(given)
-                sent = {item.entry for item in chunk if item.sent}
-                yield Part(record, project, kept, sent, has_gaps=len(kept) < len(given))
+                yield Part(record, project, given, {item.entry for item in chunk if item.sent})
 
     def _project(self, root: str, folder: str) -> Project | None:
         """None if it is excluded here."""
@@ -87,11 +81,22 @@ class Merger:
         project = Project(rebased(folder, root, here), here, (root,))
         return None if project.is_excluded(self.workspace.settings.exclude) else project
 
-    def _add_part(self, part: Part) -> int:
+    def _add_parts(self, parts: list[Part], analyses: Mapping[Content, Analysis]) -> None:
+        # They are read now, since something may have been forgotten while the import ran.
+        tombstones = tombstones_of(
+            self.workspace,
+            [part.record.session_id for part in parts],
+            [message for part in parts for message in part.messages],
+        )
+        kept = [part for part in parts if part.record.session_id not in tombstones.sessions]
+        with transaction(store := self.workspace.store):
+            index.update(store, [self._add_part(part, tombstones) for part in kept], analyses)
+
+    def _add_part(self, part: Part, tombstones: Tombstones) -> int:
         """Returns its session's id."""
-        store, (record, project, whole, sent, has_gaps) = self.workspace.store, part
-        messages = struck(whole, self.tombstones.strikes)
-        is_cut = has_gaps or messages != whole
+        store, (record, project, whole, sent) = self.workspace.store, part
+        messages = struck(tombstones.spare(whole), tombstones.strikes)
+        is_cut = messages != whole
         session = sessions.ensure(
             store, record.session_id, record.client, project.root, project.folder
         )

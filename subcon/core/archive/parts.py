@@ -3,11 +3,11 @@
 from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
-from subcon.batches import batches
 from subcon.core.archive.format import SessionRecord
 from subcon.core.capture.history import WORTH_PROCESSES
-from subcon.core.capture.ingest import CHARACTERS_PER_COMMIT, characters_in
+from subcon.core.capture.ingest import CHARACTERS_AT_ONCE, characters_in
 from subcon.core.projects import Project
+from subcon.groups import groups_of
 from subcon.parallel import ahead, process_pool
 from subcon.redaction.kingfisher import compile_rules
 from subcon.store.analysis import Analysis, Content, analyses_of
@@ -22,19 +22,18 @@ class Part(NamedTuple):
     project: Project
     messages: list[Message]
     sent: set[str]  # entries
-    has_gaps: bool  # where tombstones have taken entries out
 
 
-class Commit(NamedTuple):
-    """A transaction's worth of parts that are fit to be stored."""
+class Finished(NamedTuple):
+    """A transaction's worth of parts."""
 
     parts: list[Part]
     analyses: dict[Content, Analysis]
 
 
-def finished(parts: Iterable[Part], size: int) -> Generator[Commit, None, None]:
+def finished(parts: Iterable[Part], size: int) -> Generator[Finished, None, None]:
     """`size` is the export's, in bytes."""
-    tasks = batches(parts, lambda part: characters_in(part.messages), CHARACTERS_PER_COMMIT)
+    tasks = groups_of(parts, lambda part: characters_in(part.messages), CHARACTERS_AT_ONCE)
     if size < WORTH_PROCESSES:
         yield from map(_finish, tasks)
         return
@@ -43,6 +42,6 @@ def finished(parts: Iterable[Part], size: int) -> Generator[Commit, None, None]:
         yield from (future.result() for future in ahead(pool.submit(_finish, t) for t in tasks))
 
 
-def _finish(raw: list[Part]) -> Commit:
+def _finish(raw: list[Part]) -> Finished:
     parts = [part._replace(messages=finish(part.messages)) for part in raw]
-    return Commit(parts, analyses_of(message for part in parts for message in part.messages))
+    return Finished(parts, analyses_of(message for part in parts for message in part.messages))

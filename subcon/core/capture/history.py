@@ -8,16 +8,15 @@ from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
-from subcon.batches import batches
 from subcon.clients.base import Client
 from subcon.core.capture import coverage
 from subcon.core.capture.ingest import (
     LOCK,
     Captured,
-    commits,
     reading_for,
     saved_cursor,
     store_pieces,
+    transactions,
 )
 from subcon.core.capture.live import catch_up
 from subcon.core.capture.reading import Job, Piece, Problem, Source
@@ -26,6 +25,7 @@ from subcon.core.capture.transcripts import Transcript, all_transcripts, folders
 from subcon.core.sessions.state_file import read_state
 from subcon.core.whereabouts import find_project, remember
 from subcon.core.workspace import Workspace
+from subcon.groups import groups_of
 from subcon.redaction.kingfisher import compile_rules
 from subcon.store import cursors
 
@@ -52,7 +52,7 @@ def import_all(
     sizes = unimported(workspace, clients)
     total, done = sum(sizes.values()), 0
     with closing(_read(workspace, sizes)) as read:
-        for pieces in commits(read, captured):
+        for pieces in transactions(read, captured):
             with workspace.lock(LOCK):  # only for each commit, so that live sessions get their turn
                 unseen = [p for p in pieces if not read_state(home, p.source.transcript.session)]
                 store_pieces(workspace, unseen, captured)
@@ -97,5 +97,5 @@ def _read(
                 return partial(reading.each, some)
             return pool.submit(reading.all, some).result
 
-        for result in ahead(map(begin, batches(jobs, itemgetter(1), _BYTES_PER_TASK))):
+        for result in ahead(map(begin, groups_of(jobs, itemgetter(1), _BYTES_PER_TASK))):
             yield from result()

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from subcon.batches import batches
 from subcon.core.capture.pauses import bury_paused
 from subcon.core.capture.reading import Piece, Problem, Reading, Source
 from subcon.core.capture.titles import offer_titles, summarised_by
@@ -20,6 +19,7 @@ from subcon.core.capture.tombstones import (
 )
 from subcon.core.sessions.paused_ranges import all_ranges, ranges_of
 from subcon.core.workspace import Workspace
+from subcon.groups import groups_of
 from subcon.store import agents, cursors, erase, index, intake, outbox, projects, sessions
 from subcon.store.database import Store, transaction
 from subcon.transcript.reader import Cursor
@@ -27,7 +27,7 @@ from subcon.transcript.strikes import struck
 from subcon.values import ABOUT, Message
 
 LOCK = "capture"
-CHARACTERS_PER_COMMIT = 2_500_000  # short enough that a hook can wait for the write lock
+CHARACTERS_AT_ONCE = 2_500_000  # short enough that a hook can wait for the write lock
 log = logging.getLogger(__name__)
 
 
@@ -42,7 +42,7 @@ class Captured:
 def capture(workspace: Workspace, sources: Iterable[Source], captured: Captured) -> None:
     """Capture sources in order, adding to `captured`. The caller holds the capture lock."""
     jobs = [(source, saved_cursor(workspace, source.transcript.session)) for source in sources]
-    for pieces in commits(reading_for(workspace).each(jobs), captured):
+    for pieces in transactions(reading_for(workspace).each(jobs), captured):
         store_pieces(workspace, pieces, captured)
 
 
@@ -55,7 +55,7 @@ def saved_cursor(workspace: Workspace, session: str) -> Cursor:
     return msgspec.json.decode(progress.cursor, type=Cursor) if progress else Cursor()
 
 
-def commits(read: Iterable[Piece | Problem], captured: Captured) -> Iterator[list[Piece]]:
+def transactions(read: Iterable[Piece | Problem], captured: Captured) -> Iterator[list[Piece]]:
     """The pieces, a transaction's worth at a time. The problems go to `captured`."""
 
     def pieces() -> Iterator[Piece]:
@@ -66,7 +66,7 @@ def commits(read: Iterable[Piece | Problem], captured: Captured) -> Iterator[lis
                 log.info("%s", item.text)
                 (captured.problems if item.is_failure else captured.remarks).append(item.text)
 
-    return batches(pieces(), lambda piece: characters_in(piece.messages), CHARACTERS_PER_COMMIT)
+    return groups_of(pieces(), lambda piece: characters_in(piece.messages), CHARACTERS_AT_ONCE)
 
 
 def characters_in(messages: list[Message]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.redaction.kingfisher import cache_problem
-from subcon.store.support import require_capable_sqlite
+from subcon.store.sqlite_check import require_capable_sqlite
 
 _NETWORK = ("nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs")
 

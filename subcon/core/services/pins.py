@@ -10,7 +10,8 @@ from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.redaction.redact import redact
 from subcon.store import pins
-from subcon.store.pins import ALL_PROJECTS, Pin
+from subcon.store.database import ALL_PROJECTS
+from subcon.store.pins import Pin
 
 __all__ = ["Pin", "pin", "unpinning"]
 

@@ -8,7 +8,7 @@ import pytest
 from subcon.clients.claude_code import hook_switches
 from subcon.core.services.machine import is_on_network
 from subcon.errors import SubconError
-from subcon.store import support
+from subcon.store import sqlite_check
 
 
 def save(file, settings):
@@ -50,9 +50,9 @@ def test_the_mode_is_off_if_the_clients_settings_say_so(user, file):
 
 
 def test_an_sqlite_that_is_too_old_is_named(monkeypatch):
-    monkeypatch.setattr(support.sqlite3, "sqlite_version", "3.9.2")
+    monkeypatch.setattr(sqlite_check.sqlite3, "sqlite_version", "3.9.2")
     with pytest.raises(SubconError, match=r"needs SQLite 3\.33 .* has 3\.9\.2"):
-        support.require_capable_sqlite()
+        sqlite_check.require_capable_sqlite()
 
 
 @pytest.mark.new_processes

@@ -7,6 +7,10 @@ import re
 import pytest
 
 from subcon.core.capture.history import WORTH_PROCESSES
+from subcon.core.services.transfer import import_file
+from subcon.core.workspace import open_workspace
+from subcon.home import Home
+from subcon.settings import Settings
 from tests.support.user import User, editor_that_writes
 
 
@@ -181,3 +185,17 @@ def test_a_large_file_keeps_its_order_and_is_redacted_by_the_helpers(user, other
     other.run("import", backup, env={"LETTA_API_KEY": "swordfish-42"})
     assert (other.prompts(), b"swordfish" in other.stored_bytes()) == (prompts, False)
     assert other.found("turn 17", "--all-projects")[0] == session.name
+
+
+def test_what_is_forgotten_while_an_import_runs_stays_out(user, other, backup):
+    fork = user.session("vat").fork()
+    other.session(fork.name).transcript.write_bytes(fork.transcript.read_bytes())
+    other.run("sync", "--all")
+
+    def forget_it(done, total):
+        if other.prompts():
+            other.run("forget", fork.name, "--yes")
+
+    with open_workspace(Home(other.state, other.state), Settings({}, {})) as workspace:
+        import_file(workspace, backup, None, forget_it)
+    assert other.prompts() == ["Write about giraffes"]

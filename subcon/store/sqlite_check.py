@@ -5,13 +5,13 @@ from contextlib import closing
 
 from subcon.errors import SubconError
 
-OLDEST = (3, 33, 0)  # that the tests have passed with
+_OLDEST = (3, 33, 0)  # that the tests have passed with
 
 
 def require_capable_sqlite() -> None:
-    wanted = f"subcon needs SQLite {OLDEST[0]}.{OLDEST[1]} or later, with FTS5 and JSON"
+    wanted = f"subcon needs SQLite {_OLDEST[0]}.{_OLDEST[1]} or later, with FTS5 and JSON"
     remedy = "Install subcon with another Python, such as one of uv's or conda's."
-    if tuple(map(int, sqlite3.sqlite_version.split("."))) < OLDEST:
+    if tuple(map(int, sqlite3.sqlite_version.split("."))) < _OLDEST:
         raise SubconError(f"{wanted}, and this Python has {sqlite3.sqlite_version}. {remedy}")
     try:
         with closing(sqlite3.connect(":memory:")) as scratch:
