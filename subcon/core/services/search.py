@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 EXCERPT_CHARACTERS = 1200
 _INDEX_ROWS, _TOOL_ROWS = 16_000, 4_000
 _FEWEST_PASSAGES, _PASSAGES_PER_HIT = 150, 15
-_TOOL_SHARE = 3  # passages for each tool row, of which only a session's best counts
+_TOOL_SHARE = 3  # times fewer tool rows are listed, as only a session's best one counts
 _RUNNERS_UP, _RUNNER_UP_WEIGHT = 2, 0.3
 _TOOL_WEIGHT = 0.25  # a pasted error finds its session, but a file dump outranks no conversation
 _WEAKEST_HIT = 0.4  # of the best hit's score
@@ -102,9 +102,8 @@ def _find(
     said: dict[int, list[Match]] = defaultdict(list)
     for match in rank(store, terms, scope, Effort(_INDEX_ROWS, count), closeness).matches:
         said[match.session.id].append(match)
-    leads = shortlist(
-        store, "done", wanted(terms), scope, Effort(_TOOL_ROWS, count // _TOOL_SHARE)
-    ).leads
+    effort = Effort(_TOOL_ROWS, count // _TOOL_SHARE)
+    leads = shortlist(store, "done", wanted(terms), scope, effort).leads
     done = {lead.place[0]: lead for lead in sorted(leads)}
     found = [_Found(id, said[id], done.get(id)) for id in {*said, *done}]
     return sorted(found, key=lambda each: (each.score, each.session), reverse=True)
