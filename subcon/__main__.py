@@ -12,6 +12,8 @@ def main() -> None:
     # Little that subcon makes is cyclic, and looking for it, also at exit, is a tenth of a run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # httpx would load its own command line, and so click, rich and pygments, for nothing.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     if sys.argv[1:2] == ["--worker"]:
         from subcon.core.services.worker import work
 

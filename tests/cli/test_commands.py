@@ -44,6 +44,12 @@ def test_help_and_completion_load_no_heavy_module(user):
         assert not imported & {"rich", "msgspec", "letta_client", "sqlite3", "filelock", "mcp"}
 
 
+@pytest.mark.new_processes
+def test_reaching_letta_loads_nothing_for_drawing(user, agent):
+    imported = modules_in(user.run("agents", "list", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr)
+    assert ("httpx" in imported, imported & {"rich", "pygments"}) == (True, set())
+
+
 def test_a_failure_is_one_line_and_a_usage_error_exits_2(user):
     assert (
         user.run("inspect", "gone.jsonl", status=1).stderr
