@@ -29,7 +29,7 @@ class Bench:
     def __init__(self, folder, histories, plugin):
         self.folder, self.plugin = folder, plugin
         self.fake = FakeLetta()
-        self._numbers = count()
+        self._numbers, self._lowest_floor = count(), float("inf")
         self.transcripts = repeated.in_archives(histories)
         labels = (json.loads(file.read_bytes()) for file in sorted(histories.glob("*.json")))
         self.questions = [asked["text"] for each in labels for asked in each["asked"]]
@@ -117,6 +117,9 @@ class Bench:
         floor = Command(command.user, FLOOR)
         yardstick = yardstick or (Cpu([floor]) if isinstance(command, Cpu) else floor)
         ours, base, *theirs = medians([command, yardstick, *filter(None, [plugin])], runs)
+        if yardstick is floor:
+            # So short a process can land on a busy core run after run, which would flatter us.
+            base = self._lowest_floor = min(base, self._lowest_floor)
         peer = f"{milliseconds(theirs[0])} ({theirs[0] / ours:.0f} x)" if theirs else ""
         report(name, milliseconds(ours), f"{ours / base:.2f} x {unit} ({milliseconds(base)})", peer)
 
