@@ -74,7 +74,7 @@ def latest(store: Store, root: str, limit: int, branch: str | None = None) -> li
     return found + _select(store, clause, root, False, branch, limit - len(found))
 
 
-def matching(
+def oldest_first(
     store: Store, *, root: str | None = None, before: float | None = None
 ) -> list[Session]:
     clause = "WHERE root = coalesce(?, root) AND updated < coalesce(?, 1e99) ORDER BY updated"

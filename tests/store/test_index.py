@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from subcon.store import erase, index, projects
+from subcon.store import erase, index, refiling
 from subcon.store.database import transaction
 from subcon.values import Message
 from tests.store.support import say
@@ -54,7 +54,7 @@ def test_one_session_is_changed_without_building_the_rest_again(store, monkeypat
         patch.delattr(index, "rebuild")
         erase.erase_sessions(store, [one], ())
         erase.rewrite(store, two.id, {0: Message("b-0", 0, 1, "reply", "giraffe")})
-        projects.refile(store, three, "/blog", "/blog")
+        refiling.refile(store, three, "/blog", "/blog")
     assert_as_if_rebuilt(store)
 
 

@@ -24,7 +24,7 @@ from subcon.store import agents, blocks, index, intake, outbox, pins, sessions
 from subcon.store.analysis import Analysis, Content
 from subcon.store.blocks import Block
 from subcon.store.database import transaction
-from subcon.store.projects import rebased
+from subcon.store.refiling import rebased
 from subcon.transcript.strikes import struck
 from subcon.values import Message
 

@@ -20,7 +20,7 @@ from subcon.core.capture.tombstones import (
 from subcon.core.sessions.paused_ranges import all_ranges, ranges_of
 from subcon.core.workspace import Workspace
 from subcon.groups import groups_of
-from subcon.store import agents, cursors, erase, index, intake, outbox, projects, sessions
+from subcon.store import agents, cursors, erase, index, intake, outbox, refiling, sessions
 from subcon.store.database import Store, transaction
 from subcon.transcript.reader import Cursor
 from subcon.transcript.strikes import struck
@@ -51,8 +51,8 @@ def reading_for(workspace: Workspace) -> Reading:
 
 
 def saved_cursor(workspace: Workspace, session: str) -> Cursor:
-    progress = cursors.progress(workspace.store, session)
-    return msgspec.json.decode(progress.cursor, type=Cursor) if progress else Cursor()
+    bookmark = cursors.bookmark(workspace.store, session)
+    return msgspec.json.decode(bookmark.cursor, type=Cursor) if bookmark else Cursor()
 
 
 def transactions(read: Iterable[Piece | Problem], captured: Captured) -> Iterator[list[Piece]]:
@@ -111,7 +111,7 @@ def _append(
     folder, root = piece.project.folder, piece.project.root
     session = sessions.ensure(store, name, client.name, root, folder)
     if session.folder == str(path.parent) != folder:  # first read before it named a folder
-        projects.refile(store, session, root, folder)
+        refiling.refile(store, session, root, folder)
         session = sessions.get(store, session.id)
     if parent := sessions.named(store, piece.parent) if piece.parent else None:
         sessions.set_parent(store, session.id, parent.id)
@@ -125,7 +125,7 @@ def _append(
     if session.has_hidden:  # another session's file, which was read first, may have summed it up
         erase.withhold_summaries(store, {message.entry for message in added})
     offer_titles(store, session, added)
-    cursors.save_progress(store, session.id, piece.progress)
+    cursors.save_bookmark(store, session.id, piece.bookmark)
     if piece.is_attended and not session.attended:
         sessions.set_attended(store, session.id, True)
     if added and (destination := piece.source.destination):

@@ -20,7 +20,7 @@ from subcon.core.sessions.paused_ranges import PausedRange, taking_unread
 from subcon.core.sessions.state_file import SessionState, all_states, missed_sessions, read_state
 from subcon.core.workspace import Workspace
 from subcon.files import remove
-from subcon.store import agents, bindings, cursors, projects, sessions
+from subcon.store import agents, bindings, cursors, refiling, sessions
 from subcon.store.bindings import Binding
 from subcon.store.database import transaction
 from subcon.transcript.anchor import Anchor, anchor_at, fingerprint
@@ -164,8 +164,8 @@ def _is_over(workspace: Workspace, state: SessionState) -> bool:
 
 
 def _is_stored(workspace: Workspace, state: SessionState, path: Path) -> bool:
-    progress = cursors.progress(workspace.store, state.session)
-    return progress is not None and progress.stamp == stamp_of(path)
+    bookmark = cursors.bookmark(workspace.store, state.session)
+    return bookmark is not None and bookmark.stamp == stamp_of(path)
 
 
 def _is_silent(state: SessionState, path: Path | None) -> bool:
@@ -190,7 +190,7 @@ def _bind(
         return False
     with transaction(store):
         session = sessions.ensure(store, state.session, state.client, state.root, state.folder)
-        projects.refile(store, session, state.root, state.folder)
+        refiling.refile(store, session, state.root, state.folder)
         bindings.bind(store, session.id, agent, state.letta_home, state.opened)
     return True
 

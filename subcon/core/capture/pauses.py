@@ -26,7 +26,7 @@ def bury_paused(
     """Cover what has been written in them since the last call. `paths` overrides the hooks'."""
     for paused in ranges:
         key = f"{paused.session} {paused.start_time}"
-        stamp, saved = cursors.pause_progress(workspace.store, key)
+        stamp, saved = cursors.pause_bookmark(workspace.store, key)
         path = paths.get(paused.session) or (Path(paused.transcript) if paused.transcript else None)
         if stamp == _FINISHED or (stamp == _MISSING and path and not path.exists()):
             continue
@@ -44,7 +44,7 @@ def bury_paused(
             cursor.facts.folders.clear()  # where a paused session ran is not ours to keep
             cursor.facts.folder = ""
             saved = msgspec.json.encode(cursor)
-        cursors.save_pause_progress(workspace.store, key, new_stamp, saved)
+        cursors.save_pause_bookmark(workspace.store, key, new_stamp, saved)
 
 
 def bury_readable(workspace: Workspace, ranges: Iterable[PausedRange]) -> None:

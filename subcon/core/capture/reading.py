@@ -14,7 +14,7 @@ from subcon.core.projects import Project
 from subcon.core.whereabouts import find_project, remember
 from subcon.home import Home
 from subcon.store.analysis import Analysis, Content, analyses_of
-from subcon.store.cursors import Progress
+from subcon.store.cursors import Bookmark
 from subcon.transcript.finish import finish
 from subcon.transcript.reader import Cursor, Reader
 from subcon.values import ABOUT, Message
@@ -40,7 +40,7 @@ class Piece(NamedTuple):
     project: Project
     messages: list[Message]
     analyses: dict[Content, Analysis]
-    progress: Progress
+    bookmark: Bookmark
     size: int  # in the transcript
     is_attended: bool
     parent: str | None
@@ -97,7 +97,7 @@ class Reading:
                     project,
                     messages,
                     analyses_of(messages),
-                    progress_of(reader, path, stamp if reader.at_end else ""),
+                    bookmark_of(reader, path, stamp if reader.at_end else ""),
                     reader.offset - offset,
                     facts.is_attended,
                     facts.parent,
@@ -115,8 +115,8 @@ class Reading:
         return project
 
 
-def progress_of(reader: Reader, path: Path, stamp: str) -> Progress:
-    return Progress(str(path), stamp, msgspec.json.encode(reader.cursor()), reader.facts.unread)
+def bookmark_of(reader: Reader, path: Path, stamp: str) -> Bookmark:
+    return Bookmark(str(path), stamp, msgspec.json.encode(reader.cursor()), reader.facts.unread)
 
 
 def _predate(messages: list[Message], moment: float) -> bool:

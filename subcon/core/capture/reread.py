@@ -15,7 +15,7 @@ from subcon.clients.registry import CLIENTS
 from subcon.core.capture.history import OnProgress
 from subcon.core.capture.ingest import saved_cursor
 from subcon.core.capture.pauses import bury_paused
-from subcon.core.capture.reading import progress_of
+from subcon.core.capture.reading import bookmark_of
 from subcon.core.capture.titles import offer_titles, retitle
 from subcon.core.capture.tombstones import (
     Tombstones,
@@ -44,7 +44,7 @@ class _Stored(NamedTuple):
 
 class _Reading(NamedTuple):
     messages: list[Message]
-    progress: cursors.Progress | None = None  # None unless it ended where capture had got to
+    bookmark: cursors.Bookmark | None = None  # None unless it ended where capture had got to
     is_attended: bool | None = None
 
 
@@ -80,9 +80,9 @@ def _stored(workspace: Workspace, session: Session, reason: Reread) -> list[_Sto
 
 
 def _read(workspace: Workspace, session: Session, tombstones: Tombstones) -> _Reading:
-    client, progress = CLIENTS[session.client], cursors.progress(workspace.store, session.name)
-    path = progress and client.locate(session.name, Path(progress.path))
-    if progress and path and not workspace.excludes(session):
+    client, bookmark = CLIENTS[session.client], cursors.bookmark(workspace.store, session.name)
+    path = bookmark and client.locate(session.name, Path(bookmark.path))
+    if bookmark and path and not workspace.excludes(session):
         with suppress(OSError), client.open(path) as file:
             end = saved_cursor(workspace, session.name).anchor
             is_intact = end.holds_in(file)
@@ -90,7 +90,7 @@ def _read(workspace: Workspace, session: Session, tombstones: Tombstones) -> _Re
             chunks = reader.chunks(until=end.offset if is_intact else None)
             whole = [m for chunk in chunks for m in finish(tombstones.spare(chunk))]
             messages = struck(whole, tombstones.strikes)
-            reached = progress_of(reader, path, progress.stamp) if is_intact else None
+            reached = bookmark_of(reader, path, bookmark.stamp) if is_intact else None
             return _Reading(messages, reached, reader.facts.is_attended if is_intact else None)
     return _Reading([])
 
@@ -101,7 +101,7 @@ def _replace(
     store = workspace.store
     # Beside hidden turns, a kind of entry that was never stored may have had no tombstone either.
     merged = _merged(
-        stored, reading.messages, may_add=bool(reading.progress) and not session.has_hidden
+        stored, reading.messages, may_add=bool(reading.bookmark) and not session.has_hidden
     )
     private = next((n for n, item in enumerate(merged) if has_private([item.message])), len(merged))
     merged[private:] = [
@@ -119,8 +119,8 @@ def _replace(
         kept = {message.entry for message in added}
         outbox.restore(store, session.id, [d for message, d in merged if message.entry in kept])
         offer_titles(store, session, added)
-        if reading.progress:
-            cursors.save_progress(store, session.id, reading.progress)
+        if reading.bookmark:
+            cursors.save_bookmark(store, session.id, reading.bookmark)
             sessions.set_attended(store, session.id, bool(reading.is_attended))
         sessions.mark_reread(store, session.id)
 

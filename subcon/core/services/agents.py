@@ -138,7 +138,7 @@ def open_session(workspace: Workspace, name: str, default: Project) -> Opened:
 def _find_session(workspace: Workspace, prefix: str) -> tuple[str, Project] | None:
     on_disk = (t for t in all_transcripts() if t.session.startswith(prefix))
     known = {t.session: project for t in on_disk if (project := project_in(workspace.home, t))}
-    for session in sessions.matching(workspace.store):
+    for session in sessions.oldest_first(workspace.store):
         if session.name.startswith(prefix):
             known[session.name] = Project(session.folder, session.root)
     return (name := only_match(prefix, known), known[name]) if known else None

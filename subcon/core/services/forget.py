@@ -85,7 +85,7 @@ def _plan(workspace: Workspace, request: Request) -> Plan:
     phrase = Phrase(request.text) if request.text else None
     erasure = Erasure(reaches_memory=request.reaches_memory, root=root, text=request.text)
     touches_memory = bool(memory_to_cut(store, erasure))
-    chosen = sessions.matching(store, before=request.before)
+    chosen = sessions.oldest_first(store, before=request.before)
     if request.folder:
         chosen = [session for session in chosen if _is_in(workspace.home, session, request.folder)]
         if not (chosen or touches_memory):
@@ -149,7 +149,7 @@ def _paused_in(home: Home, folder: Path) -> list[str]:
 
 
 def _require_known(workspace: Workspace, folder: Path) -> None:
-    every = sessions.matching(workspace.store)
+    every = sessions.oldest_first(workspace.store)
     if not any(_is_in(workspace.home, session, folder) for session in every):
         roots = {session.root for session in every}
         near = sorted(
@@ -161,7 +161,7 @@ def _require_known(workspace: Workspace, folder: Path) -> None:
 
 
 def _named(workspace: Workspace, prefixes: Sequence[str]) -> set[str]:
-    every = sessions.matching(workspace.store)
+    every = sessions.oldest_first(workspace.store)
     real = {s.name for s in every if s.messages} | set(load_tombstones(workspace.home).sessions)
     # An empty session whose id is the start of a real one's must not be taken for that one.
     return {

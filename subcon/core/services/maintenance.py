@@ -22,7 +22,7 @@ from subcon.files import remove, rename, touch
 from subcon.home import Home
 from subcon.locks import locked
 from subcon.settings import Settings
-from subcon.store import cursors, erase, projects, sessions
+from subcon.store import cursors, erase, refiling, sessions
 from subcon.store.database import existing_store, transaction, upgraded_store
 from subcon.store.maintenance import flag, require_ready
 from subcon.store.salvage import Salvaged, salvage_if_set_aside, set_aside_if_damaged
@@ -119,7 +119,7 @@ def _refile(workspace: Workspace) -> None:
         remember(workspace.home, project)
         if project.root != root and not project.is_excluded(workspace.settings.exclude):
             with transaction(workspace.store):
-                projects.move(workspace.store, root, project.root, with_paths=False)
+                refiling.move(workspace.store, root, project.root, with_paths=False)
 
 
 def _account_of(salvaged: Salvaged | None, refilled: int) -> str:

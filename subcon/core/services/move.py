@@ -10,7 +10,7 @@ from subcon.core.services.config import carry_settings
 from subcon.core.sessions.state_file import all_states, write_state
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
-from subcon.store import pins, projects, sessions
+from subcon.store import pins, refiling, sessions
 from subcon.store.database import transaction
 
 
@@ -47,10 +47,10 @@ def _move(workspace: Workspace, old: str, new: str, *, is_gone: bool) -> int:
             home, old, new, exclude=is_excluded(globs, old) and not is_excluded(globs, new)
         )
         with transaction(workspace.store):
-            moved = projects.move(workspace.store, old, new, with_paths=is_gone)
+            moved = refiling.move(workspace.store, old, new, with_paths=is_gone)
         for state in all_states(home):
             if state.root == old:
-                folder = projects.rebased(state.folder, old, new) if is_gone else state.folder
+                folder = refiling.rebased(state.folder, old, new) if is_gone else state.folder
                 write_state(home, state._replace(root=new, folder=folder))
         whereabouts.record_move(home, old, new, for_good=not is_gone)
     return moved

@@ -140,8 +140,8 @@ def _hit(store: Store, found: _Found, terms: Sequence[Term]) -> Hit:
 
 
 def _resume_command(store: Store, session: Session) -> str | None:
-    progress = cursors.progress(store, session.name)
-    if not (progress and os.path.exists(progress.path)):
+    bookmark = cursors.bookmark(store, session.name)
+    if not (bookmark and os.path.exists(bookmark.path)):
         return None
     return shlex.join(CLIENTS[session.client].resume_command(session.name))
 

@@ -90,7 +90,7 @@ def sync(workspace: Workspace, request: Request, dialog: Dialog) -> Report:
 
     chosen = _capture_files(workspace, request, report.captured)
     if request.everything:
-        chosen += [s for s in sessions.matching(workspace.store) if not workspace.excludes(s)]
+        chosen += [s for s in sessions.oldest_first(workspace.store) if not workspace.excludes(s)]
     if offers := _offers(workspace, chosen):
         dialog.approve(offers)
         _accept(workspace, offers)

@@ -47,7 +47,7 @@ def export(workspace: Workspace, target: Path | BinaryIO, root: str | None) -> i
             return export(workspace, file, root)
     catch_up(workspace)
     with snapshot(workspace.store):
-        chosen = [s for s in sessions.matching(workspace.store, root=root) if s.messages]
+        chosen = [s for s in sessions.oldest_first(workspace.store, root=root) if s.messages]
         if root and not (chosen or pins.read(workspace.store, root)):
             raise SubconError(f"subcon has nothing under {root}.")
         write_records(target, records_of(workspace, sorted(chosen), root))

@@ -12,7 +12,7 @@ def test_an_interrupted_import_is_finished_by_the_next_and_a_third_adds_nothing(
     for _ in range(4):
         user.past_session(*["word " * 20_000] * 16)
     user.run(
-        "sync", "--all", env=user.killed_at("subcon.store.cursors", "save_progress", 3), status=-9
+        "sync", "--all", env=user.killed_at("subcon.store.cursors", "save_bookmark", 3), status=-9
     )
     assert 0 < user.status()["messages"] < 64
 

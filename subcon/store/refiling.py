@@ -12,7 +12,7 @@ def move(store: Store, old: str, new: str, *, with_paths: bool) -> int:
 
     `with_paths` also rewrites the folders and files that its sessions name.
     """
-    moving = sessions.matching(store, root=old)
+    moving = sessions.oldest_first(store, root=old)
     for session in moving:
         refile(
             store, session, new, rebased(session.folder, old, new) if with_paths else session.folder
