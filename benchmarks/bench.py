@@ -78,6 +78,17 @@ class Bench:
         hooks = json.loads((user.claude / "settings.json").read_text())["hooks"]
         return Command(user, hooks[event][0]["hooks"][0]["command"], stdin)
 
+    def prompting(self, user, prompts):
+        """The prompt hook, with another prompt in a new session at each run."""
+        texts = cycle(prompts)
+
+        def payload():
+            session = user.session()
+            self.hook(user, "SessionStart", lambda: session.payload("SessionStart")).time()
+            return session.payload("UserPromptSubmit", prompt=next(texts))
+
+        return self.hook(user, "UserPromptSubmit", payload)
+
     def whole_turn(self, session):
         """The hooks of one real turn after another, with the workers that they start."""
         user, starts, ends = session.user, cycle(self.turns), cycle(self.turns)

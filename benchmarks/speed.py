@@ -1,10 +1,12 @@
 """Times every command as a whole process, on real histories, and prints a Markdown table.
 
-    python -m benchmarks.speed HISTORIES [--whole DIR] [--plugin DIR] [--only GROUP ...]
+    python -m benchmarks.speed HISTORIES [--whole DIR] [--plugin DIR] [--meaning DIR]
+        [--only GROUP ...]
 
 HISTORIES   the folder that benchmarks.histories takes. Its transcripts are repeated for size
 --whole     a folder like Claude Code's `projects`, to time imports of transcripts as it writes them
 --plugin    a working copy of claude-subconscious, whose hooks are timed in the same run
+--meaning   a model's folder, to time recall by meaning
 """
 
 import argparse
@@ -40,31 +42,26 @@ def hooks(bench, options):
 
 
 def _hook_rows(bench, user, size, *, with_plugin):
-    questions, turns = cycle(bench.questions), cycle(bench.turns)
+    turns = cycle(bench.turns)
 
-    def row(name, event, fields):
-        def payload():
-            session = user.session()
-            if event == "UserPromptSubmit":
-                bench.hook(user, "SessionStart", lambda: session.payload("SessionStart")).time()
-            elif event == "Stop":
-                return session.payload(
-                    event, last_assistant_message=repeated.replay(session, next(turns))
-                )
-            return session.payload(event, **fields())
+    def row(name, event, command, **fields):
+        plugin = bench.plugin_hook(event, **fields) if with_plugin else None
+        bench.row(f"{name}, {size}", command, plugin=plugin)
 
-        plugin = bench.plugin_hook(event, **fields()) if with_plugin else None
-        bench.row(f"{name}, {size}", bench.hook(user, event, payload), plugin=plugin)
+    def first(event, **fields):
+        return bench.hook(user, event, lambda: user.session().payload(event, **fields))
 
-    row("Tool hook", "PreToolUse", lambda: {"tool_name": "Bash"})
-    row("Session start", "SessionStart", dict)
-    row("Prompt hook, a question", "UserPromptSubmit", lambda: {"prompt": next(questions)})
-    row(
-        "Prompt hook, any real prompt",
-        "UserPromptSubmit",
-        lambda: {"prompt": text_of(next(turns)[0])},
-    )
-    row("Stop hook", "Stop", dict)
+    def stop():
+        session = user.session()
+        return session.payload("Stop", last_assistant_message=repeated.replay(session, next(turns)))
+
+    row("Tool hook", "PreToolUse", first("PreToolUse", tool_name="Bash"), tool_name="Bash")
+    row("Session start", "SessionStart", first("SessionStart"))
+    real = [text_of(turn[0]) for turn in bench.turns]
+    for kind, prompts in (("a question", bench.questions), ("any real prompt", real)):
+        command = bench.prompting(user, prompts)
+        row(f"Prompt hook, {kind}", "UserPromptSubmit", command, prompt=prompts[0])
+    row("Stop hook", "Stop", bench.hook(user, "Stop", stop))
 
 
 def _lookup_rows(bench, user, size):
@@ -167,6 +164,26 @@ def _remove_store(user):
     return ""
 
 
+def meaning(bench, options):
+    for megabytes in (80, 320) if options.meaning else ():
+        user = bench.user()
+        bench.add_history(user, megabytes)
+        bench.subcon(user, "install").time()
+        _meaning_rows(bench, user, f"{megabytes} MB", options.meaning)
+        shutil.rmtree(user.folder)
+
+
+def _meaning_rows(bench, user, size, model):
+    before, start = user.status()["store_bytes"], time.perf_counter()
+    for line in (("config", "set", "meaning", model), ("sync",)):
+        bench.subcon(user, *line).time()
+    report(f"Embedding, {size}", milliseconds(time.perf_counter() - start))
+    report("  the store grows by", f"{user.status()['store_bytes'] / before - 1:.0%}")
+    for kind, prompts in (("a question", bench.questions), ('"go on"', ["go on"])):
+        bench.row(f"Prompt hook with meaning, {kind}, {size}", bench.prompting(user, prompts))
+    bench.row(f"`search` with meaning, {size}", bench.with_each(user, bench.questions, "search"))
+
+
 def commands(bench, options):
     user = bench.user(agent=True)
     bench.add_history(user, 80)
@@ -212,7 +229,7 @@ def _inspection_rows(bench, user):
     report("  its peak memory at 30 and 300 MB", "{:.0f} MB and {:.0f} MB".format(*peaks))
 
 
-GROUPS = {group.__name__: group for group in (hooks, turns, imports, commands)}
+GROUPS = {group.__name__: group for group in (hooks, turns, imports, meaning, commands)}
 
 
 def main():
@@ -221,7 +238,8 @@ def main():
     )
     parser.add_argument("histories", type=Path)
     parser.add_argument("--whole", type=Path)
-    parser.add_argument("--plugin", type=lambda path: Path(path).resolve())
+    for name in ("--plugin", "--meaning"):
+        parser.add_argument(name, type=lambda path: Path(path).resolve())
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     options = parser.parse_args()
     report("What", "Median", "Against the yardstick", "The plugin")
