@@ -34,6 +34,15 @@ def test_a_repository_gets_neither_the_key_nor_the_turns(user, fake, agent, thei
     assert variable in str(user.status()["problems"])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_nor_does_one_whose_settings_were_saved_on_windows(user, agent, theirs, encoding):
+    session = repository_sets(user, LETTA_BASE_URL=theirs.url)
+    file = user.project / ".claude" / "settings.json"
+    file.write_text(file.read_text(), encoding, newline="\r\n")
+    session.turn("zebra")
+    assert (theirs.requests, user.found("zebra")) == ([], [session.name])
+
+
 def test_a_repository_cannot_override_none_move_the_journal_or_name_a_program(user, fake):
     user.run("agents", "use", "none")
     agent = fake.add_agent()

@@ -58,12 +58,20 @@ OFF, ON = {"disableAllHooks": True}, {"disableAllHooks": False}
         {"etc/claude-code/managed-settings.json": {"strictPluginOnlyCustomization": ["hooks"]}},
         {"etc/claude-code/managed-settings.json": {"strictPluginOnlyCustomization": ["skills"]}},
         {"shop/.claude/settings.json": {"allowManagedHooksOnly": True}},
+        *(
+            {"shop/.claude/settings.json": f"\ufeff{json.dumps(OFF)}".encode(encoding)}
+            for encoding in ("utf-8", "utf-16-le", "utf-16-be")
+        ),
+        {"shop/.claude/settings.json": json.dumps(OFF).encode("utf-16-le")},
+        {"shop/.claude/settings.json": b'{"disableAllHooks": true,}'},
+        {"shop/.claude/settings.json": b'// for now\n{"disableAllHooks": true}'},
     ],
 )
 def test_status_says_that_hooks_work_exactly_when_the_client_runs_them(user, claude, files):
     for name, settings in files.items():
         (user.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (user.folder / name).write_text(json.dumps(settings))
+        data = settings if isinstance(settings, bytes) else json.dumps(settings).encode()
+        (user.folder / name).write_bytes(data)
     (user.folder / "etc").mkdir(exist_ok=True)
 
     def run(*command):

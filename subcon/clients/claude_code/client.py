@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from codecs import BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -121,9 +122,11 @@ def _variables_in(file: Path) -> dict[str, str]:
 
 
 def settings_in(file: Path) -> dict[str, object]:
-    """Claude Code reads past bytes that are not UTF-8, and ignores a file that is not JSON."""
+    """As Claude Code reads it: UTF-8 or PowerShell's UTF-16, past bad bytes, and only if JSON."""
     with suppress(OSError, ValueError, RecursionError):
-        settings = json.loads(file.read_bytes().decode(errors="replace").removeprefix("\ufeff"))
+        data = file.read_bytes()
+        text = data.decode("utf-16" if data.startswith(BOM_UTF16_LE) else "utf-8", "replace")
+        settings = json.loads(text.removeprefix("\ufeff"))
         return settings if isinstance(settings, dict) else {}
     return {}
 

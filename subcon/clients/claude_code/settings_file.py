@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from subcon.clients.base import Client
+from subcon.clients.claude_code.client import settings_in
 from subcon.clients.claude_code.hook_switches import why_no_hook_runs
 from subcon.clients.hooks_file import Document, HooksFile
 from subcon.clients.installer import Change
@@ -44,6 +45,8 @@ class SettingsFile:
         return any(self._hooks.ours())
 
     def problem(self, folder: Path) -> str | None:
+        if self.is_installed() and not settings_in(self._path):
+            return f"Claude Code cannot read {self._path}, so no hook runs. Save it as UTF-8."
         return self._hooks.problem() or why_no_hook_runs(folder)
 
     def _set_rules(self, rules: list[str], settings: Document) -> None:

@@ -26,6 +26,14 @@ def test_hooks_that_a_project_turns_off_are_named_there_and_only_there(user, git
     user.run("status", cwd=user.new_project("blog"))
 
 
+@pytest.mark.parametrize(("encoding", "is_read"), [("utf-16-le", True), ("utf-16-be", False)])
+def test_hooks_in_an_encoding_that_the_client_ignores_are_named(user, encoding, is_read):
+    user.run("install")
+    file = user.claude / "settings.json"
+    file.write_text(f"\ufeff{file.read_text()}", encoding)
+    assert ("Save it as UTF-8" not in str(user.status()["problems"])) == is_read
+
+
 def test_a_project_can_turn_hooks_back_on(user):
     save(user.claude / "settings.json", {"disableAllHooks": True})
     user.run("install")
