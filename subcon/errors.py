@@ -66,3 +66,9 @@ class MissingError(RefusedError):
 
 class RejectedError(RefusedError):
     """The server objects to the content itself, so sending it again would fail again."""
+
+
+def cause_of(error: Exception) -> str:
+    """For the user. An unforeseen error may quote a transcript, so it is not repeated."""
+    is_known = isinstance(error, SubconError | OSError)
+    return str(error) if is_known else "subcon has failed; see `subcon status --log`."

@@ -1,5 +1,6 @@
 """Every setting: its name, its variable, what it accepts and where its value came from."""
 
+import json
 import os
 import re
 from _blake2 import blake2s  # hashlib's own, without the 3 ms that it takes to load OpenSSL
@@ -214,7 +215,7 @@ def read_settings(home: Home) -> Settings:
     try:
         saved, unreadable = read_json_object(home.config_file), None
     except (SubconError, OSError) as error:
-        saved, unreadable = {}, str(error)
+        saved, unreadable = _still_off(home.config_file), str(error)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     storable = {setting.name for setting in SETTINGS if setting.stored}
@@ -237,6 +238,15 @@ def read_settings(home: Home) -> Settings:
     if "tools" in problems:
         values["tools"] = "off"
     return Settings(origins, problems, unreadable or problems.get("exclude"), **values)
+
+
+def _still_off(damaged: Path) -> dict[str, object]:
+    """A slip elsewhere in the file must not turn subcon on."""
+    with suppress(OSError):
+        data = damaged.read_bytes()
+        if re.search(r'(?i)"mode"\s*:\s*"off"', data.decode(json.detect_encoding(data), "replace")):
+            return {"mode": "off"}
+    return {}
 
 
 def _unknown(name: str, config_file: Path) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from subcon.clients.base import OFF_NOTICE, Client, HookEvent
 from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import choose_agent
+from subcon.core.projects import Project
 from subcon.core.sessions.first_contact import note_contact
 from subcon.core.sessions.hook_call import HookCall
 from subcon.core.sessions.start_worker import start_worker
@@ -13,9 +14,9 @@ from subcon.core.sessions.state_file import SessionState, mark_missed, read_stat
 from subcon.core.sessions.tracking import is_marked_off, is_paused, track
 from subcon.core.trust import enforce_trust
 from subcon.core.whereabouts import find_project, remember
-from subcon.errors import SubconError
+from subcon.errors import cause_of
 from subcon.home import Home, find_home
-from subcon.settings import read_settings
+from subcon.settings import Settings, read_settings
 
 # Context from any other point is lost, or worse: from a stop it forces another model turn.
 _SPEAKING = ("start", "compacted", "prompt", "tool")
@@ -38,17 +39,13 @@ def respond(client_name: str, command: str, payload: bytes, folders: list[str]) 
 
 def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
     home = find_home(installed)
-    settings, project = read_settings(home), find_project(home, event.folder)
-    choice, off_notices = choose_agent(home, settings, project), list[str]()
-    if event.is_shared:
-        from subcon.core.sessions import shared_environment as shared
-
-        choice = shared.saved_only(choice, settings, project, is_own_home=installed in (None, home))
-        settings = shared.narrowed(settings)
-        off_notices = shared.why_off(settings) if event.point == "start" else []
-    call = HookCall(home, settings, client, event, project, choice)
-    is_off, previous = is_paused(settings, project), None
+    settings = read_settings(home)
+    # For a failure before the project is known.
+    is_off = is_paused(settings, Project(str(event.folder), str(event.folder)))
+    previous = None
     try:
+        call, off_notices = _call_of(home, installed, settings, client, event)
+        is_off = is_paused(settings, call.project)
         if is_marked := is_marked_off(home, event):
             # It is said at each prompt, so that the user need never wonder whether it still holds.
             is_off, off_notices = True, [_MARKED_OFF] if event.point == "prompt" else []
@@ -56,18 +53,33 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
             note_contact(home, client.name)
             previous = read_state(home, event.session)
             is_off = not track(call, previous, is_marked=is_marked)
-            remember(home, project)
-    except (OSError, SubconError) as error:
+            remember(home, call.project)
+    except Exception as error:
         if not is_off:
             mark_missed(home, event.session)
         if event.point in ("start", "prompt"):  # each time, with nowhere to record having told
             news = OFF_NOTICE if is_off else "This session cannot be captured for now."
-            _print(client.hook_output(event.point, "", [f"{news} {error}"]))
+            _print(client.hook_output(event.point, "", [f"{news} {cause_of(error)}"]))
         raise
     if is_off:
         _print(client.hook_output(event.point, "", off_notices))
         return
     _speak_and_start_worker(call, previous)
+
+
+def _call_of(
+    home: Home, installed: Home | None, settings: Settings, client: Client, event: HookEvent
+) -> tuple[HookCall, list[str]]:
+    """Also what to tell the user if it turns out to be off."""
+    project = find_project(home, event.folder)
+    choice, off_notices = choose_agent(home, settings, project), list[str]()
+    if event.is_shared:
+        from subcon.core.sessions import shared_environment as shared
+
+        choice = shared.saved_only(choice, settings, project, is_own_home=installed in (None, home))
+        settings = shared.narrowed(settings)
+        off_notices = shared.why_off(settings) if event.point == "start" else []
+    return HookCall(home, settings, client, event, project, choice), off_notices
 
 
 def _speak_and_start_worker(call: HookCall, previous: SessionState | None) -> None:

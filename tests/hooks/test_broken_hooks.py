@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.support.forkserver import UNPRIVILEGED_VARIABLE
 from tests.support.system import disk_full_at, run_hook
 
 
@@ -27,7 +28,16 @@ def on_a_full_disk(session, event):
     return run_hook(session, event, session.user.hook_command(event), preexec_fn=disk_full_at(0))
 
 
-@pytest.mark.parametrize("hook", [without_python, on_a_full_disk])
+def with_a_damaged_file(session, event):
+    moves = session.user.state / "moves.json"
+    moves.write_text("{,")
+    output = run_hook(session, event, session.user.hook_command(event))
+    moves.unlink()
+    return output
+
+
+@pytest.mark.logs_failure
+@pytest.mark.parametrize("hook", [without_python, on_a_full_disk, with_a_damaged_file])
 @pytest.mark.parametrize("where", ["variable", "config.json"])
 def test_a_turn_that_was_off_stays_out_of_every_later_import(user, hook, where):
     session = user.past_session("before")
@@ -67,6 +77,15 @@ def test_a_session_that_ran_on_a_full_disk_is_captured_by_the_next_worker(user):
 
     user.session(project=user.new_project("blog")).start()
     assert (user.found("giraffe"), user.status()["problems"]) == ([session.name], [])
+
+
+@pytest.mark.parametrize(("mode", "told"), [("off", "off the record"), ("", "cannot be captured")])
+def test_a_folder_that_cannot_be_entered_is_reported(user, mode, told):
+    user.run("install")
+    user.state.chmod(0)
+    message = user.session(LETTA_MODE=mode, **{UNPRIVILEGED_VARIABLE: "1"}).prompt().message
+    user.state.chmod(0o700)
+    assert told in message
 
 
 def test_a_session_whose_older_hooks_failed_in_an_unknown_mode_waits_for_the_users_word(user):

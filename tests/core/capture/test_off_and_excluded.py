@@ -85,6 +85,16 @@ def test_off_mode_holds_while_the_config_is_broken(user, peer, agent):
     assert peer.prompts(agent) == ["before"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_slip_in_a_config_that_says_off_does_not_turn_subcon_on(user, encoding):
+    user.run("config", "set", "mode", "off")
+    (user.state / "config.json").write_text('{"mode": "off", "recall": false,}', encoding)
+    user.session().turn("zebra")
+    (user.state / "config.json").unlink()
+    user.run("sync", "--all")
+    assert b"zebra" not in user.stored_bytes()
+
+
 def test_a_later_summary_cannot_retell_off_mode_turns(user, peer, agent):
     session = user.session()
     off_turn(session, "zebra")
