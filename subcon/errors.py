@@ -68,7 +68,13 @@ class RejectedError(RefusedError):
     """The server objects to the content itself, so sending it again would fail again."""
 
 
-def cause_of(error: Exception) -> str:
+FORESEEN = (SubconError, OSError, ImportError)
+
+
+def cause_of(error: BaseException) -> str:
     """For the user. An unforeseen error may quote a transcript, so it is not repeated."""
-    is_known = isinstance(error, SubconError | OSError)
-    return str(error) if is_known else "subcon has failed; see `subcon status --log`."
+    if isinstance(error, ImportError):
+        return f"Python cannot load {error.name}. Reinstall subcon, then run `subcon install`."
+    if isinstance(error, FORESEEN):
+        return str(error)
+    return f"Unexpected {type(error).__name__}, which is a bug. `subcon status --log` shows where."

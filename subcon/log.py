@@ -6,7 +6,7 @@ from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from subcon.errors import SubconError
+from subcon.errors import FORESEEN, cause_of
 from subcon.files import private_opener
 
 MAX_BYTES = 500_000
@@ -39,8 +39,8 @@ def drop_lines(path: Path, text: str) -> None:
 
 def log_failure(activity: str, error: BaseException) -> None:
     """Log an error. An unforeseen one may quote a transcript, so it gives only type and place."""
-    if isinstance(error, SubconError | OSError):
-        detail = str(error)
+    if isinstance(error, FORESEEN):
+        detail = cause_of(error)
     else:
         frames = traceback.extract_tb(error.__traceback__)[-6:]
         places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)

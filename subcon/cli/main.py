@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from subcon.errors import StoreNotReadyError, SubconError
+from subcon.errors import StoreNotReadyError, SubconError, cause_of
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -132,4 +132,4 @@ def _explain(error: Exception) -> str:
         return f"{error.object[:200]!a} is not UTF-8 text. Check the terminal's encoding."
     start_log(find_home().log)
     log_failure("A command", error)
-    return f"Unexpected {type(error).__name__}, which is a bug. `subcon status --log` shows where."
+    return cause_of(error)

@@ -33,7 +33,6 @@ class HooksFile(NamedTuple):
     keeps_places: bool = False  # the client knows a hook by its position, so none may shift
 
     def ours(self) -> Iterator[Hook]:
-        """Ours."""
         for event, groups in self._hooks(read_json_object(self.path)).items():
             for number, group in enumerate(groups):
                 for place, hook in enumerate(_hooks_in(group)):
@@ -47,9 +46,12 @@ class HooksFile(NamedTuple):
             which = "The hooks are" if not commands else f"The hooks for {', '.join(missing)} are"
             return f"{which} not installed. Run {remedy}."
         for command in commands.values():
-            for path in takewhile(lambda word: word != "--hook", shlex.split(command)):
+            words = list(takewhile(lambda word: word != "--hook", shlex.split(command)))
+            for path in words:
                 if os.path.isabs(path) and not os.path.exists(path):
                     return f"The hooks run {path}, which is gone. Run {remedy} again."
+            if os.path.isabs(words[0]) and not os.access(words[0], os.X_OK):
+                return f"The hooks run {words[0]}, which is not executable. Run {remedy} again."
         return None
 
     def rewrite(

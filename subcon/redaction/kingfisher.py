@@ -109,4 +109,4 @@ def _loading() -> Iterator[None]:
 
 @cache
 def _explain() -> None:
-    sys.stderr.write("Compiling the rules that find secrets. This takes some seconds, once.\n")
+    sys.stderr.write("Loading the rules that find secrets. The first time takes some seconds.\n")

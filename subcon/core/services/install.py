@@ -10,6 +10,7 @@ from subcon.clients.installer import Change
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
 from subcon.core.capture import coverage
+from subcon.core.notices import set_worker_failure
 from subcon.core.projects import Project
 from subcon.core.services.hook_health import hook_problem
 from subcon.core.services.machine import machine_problems
@@ -32,6 +33,7 @@ def install(
     compile_rules()
     change = client.installer().install(home, allow_recall=allow_recall)
     coverage.record(home, client, "installed", time.time())
+    set_worker_failure(home, None)  # this may have been its remedy; the next worker will tell
     choice = choose_agent(home, settings, project)
     others = [
         other

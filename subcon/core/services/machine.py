@@ -1,5 +1,6 @@
 """What about this machine keeps subcon from working well, whatever the settings."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ _NETWORK = ("nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "fuse.sshfs"
 
 
 def machine_problems(home: Home) -> list[str]:
-    problems = [_network_problem(home.state)]
+    problems = [_network_problem(home.state), _permission_problem(home)]
     for check in (require_capable_sqlite, cache_problem):
         try:
             problems.append(check())
@@ -30,6 +31,13 @@ def is_on_network(folder: Path, mounts: str) -> bool:
     }
     nearest = next((kinds[above] for above in (folder, *folder.parents) if above in kinds), "")
     return nearest in _NETWORK or folder.drive.startswith("\\\\")
+
+
+def _permission_problem(home: Home) -> str | None:
+    for path in (home.state, home.journal):
+        if os.path.exists(path) and not os.access(path, os.W_OK):
+            return f"Cannot write to {path}, so nothing is captured. Check its permissions."
+    return None
 
 
 def _network_problem(state: Path) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from subcon.agent_ref import AgentRef
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
-from subcon.core.capture.coverage import uncaptured
+from subcon.core.capture.coverage import overdue, uncaptured
 from subcon.core.delivery.backlog import what_is_left
 from subcon.core.git import starting_points
 from subcon.core.projects import Project
@@ -70,6 +70,11 @@ def examine(home: Home, project: Project) -> Health:
         if store:
             stored = cursors.stamps(store)
             _examine_store(health, Workspace(home, settings, store))
+        if settings.background and (late := overdue(home, settings, store)):
+            health.problems.append(
+                f"No worker has captured the last turn of {len(late)} session(s), such as"
+                f" {late[-1]}. `subcon sync` does, and `subcon status --log` may say why."
+            )
         for client in working:
             if missed := uncaptured(home, settings, client, stored):
                 health.problems.append(

@@ -1,14 +1,20 @@
 """`status` does not say that all is well when it is not."""
 
 import json
+import sys
+import venv
 from pathlib import Path
 
 import pytest
 
 from subcon.clients.claude_code import hook_switches
 from subcon.core.services.machine import is_on_network
+from subcon.core.sessions.state_file import read_state, write_state
 from subcon.errors import SubconError
+from subcon.home import Home
 from subcon.store import sqlite_check
+from tests.support.forkserver import UNPRIVILEGED_VARIABLE
+from tests.support.system import run_hook
 
 
 def save(file, settings):
@@ -55,6 +61,44 @@ def test_a_policy_against_hooks_is_named(tmp_path, monkeypatch, name, switch):
 def test_the_mode_is_off_if_the_clients_settings_say_so(user, file):
     save(user.folder / file, {"env": {"LETTA_MODE": "off"}})
     assert user.status()["mode"] == "off"
+
+
+@pytest.mark.logs_failure
+def test_a_worker_that_lacks_a_library_is_named(user):
+    user.run("install")
+    venv.create(user.folder / "bare", symlinks=True)
+    python, session = str(user.folder / "bare/bin/python"), user.session()
+    run_hook(session, "Stop", user.hook_command("Stop").replace(sys.executable, python))
+    user.settle()
+    assert "Python cannot load" in user.run("status", status=1).stdout
+    user.run("install")
+    user.run("status")
+
+
+def test_a_turn_that_no_worker_got_to_is_named_once_it_is_overdue(user):
+    user.run("install")
+    session, home = user.session(SUBCON_BACKGROUND="off"), Home(user.state, user.state)
+    session.turn("one")
+    user.run("status")
+    state = read_state(home, session.name)
+    write_state(home, state._replace(stopped=state.stopped - 120))
+    assert session.name in user.run("status", status=1).stdout
+    user.run("sync")
+    user.run("status")
+
+
+def test_an_interpreter_that_cannot_be_run_is_named(user):
+    user.run("install")
+    python, settings = user.folder / "python", user.claude / "settings.json"
+    python.touch()
+    settings.write_text(settings.read_text().replace(sys.executable, str(python)))
+    assert "not executable" in user.run("status", status=1).stdout
+
+
+def test_a_store_that_cannot_be_written_is_named_before_a_turn_fails(user):
+    user.run("install")
+    (user.state / "journal.db").chmod(0o400)
+    assert "Cannot write" in user.run("status", status=1, env={UNPRIVILEGED_VARIABLE: "1"}).stdout
 
 
 def test_an_sqlite_that_is_too_old_is_named(monkeypatch):
