@@ -64,7 +64,9 @@ def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
             follow_move(workspace, find_project(home, request.folder))
         if any(map(is_reference, request.prefixes)):
             return _plan_striking(workspace.store, request)
-        others = (project_in(home, t) for t in unimported(workspace, CLIENTS.values()))
+        named = tuple(request.prefixes) or ""
+        unread = (t for t in unimported(workspace, CLIENTS.values()) if t.session.startswith(named))
+        others = (project_in(home, transcript) for transcript in unread)
         if all(project and project.is_excluded(settings.exclude) for project in others):
             return _plan(workspace, request)
     # A transcript that was never imported has to be matched too, or the next import would bring

@@ -35,6 +35,17 @@ def test_neither_an_import_nor_a_hook_nor_a_fork_brings_it_back(user):
     assert "forgotten" in user.run("inspect", doomed.name, status=1).stderr
 
 
+def test_a_stored_session_is_forgotten_without_reading_the_unimported_ones(user):
+    doomed = user.session()
+    doomed.turn("zebra")
+    doomed.fork().write("user", "giraffe")
+    reading = user.killed_at("subcon.core.capture.reading", "finish")
+    user.run("forget", doomed.name[:8], "--yes", env=reading)
+
+    user.run("sync", "--all")
+    assert (b"zebra" in user.stored_bytes(), b"giraffe" in user.stored_bytes()) == (False, True)
+
+
 def test_a_reply_to_a_session_that_is_forgotten_meanwhile_is_dropped(user, fake, agent):
     doomed = user.session()
     fake.fail("send", action=lambda: user.run("forget", doomed.name, "--yes"))
