@@ -23,7 +23,7 @@ class Facts(Struct):
 
     session: str | None = None
     folders: list[str] = []  # every one named so far; the session began in the first
-    folder: str = ""  # the latest, for a client whose records do not each name it
+    folder: str = ""  # the latest
     is_attended: bool = False  # has a person typed in it?
     is_subagents: bool = False  # then it is no session, and is read no further
     is_marked_off: bool = False  # has a prompt held the marker?
@@ -80,6 +80,7 @@ class Reader:
         self.offset = cursor.anchor.offset
         self.oversized = 0
         self.at_end = False
+        self.is_excluded: Callable[[str], bool] = lambda folder: False
 
     def problems(self, name: object) -> Iterator[str]:
         """What was too wrong to read, in what has been read so far."""
@@ -172,7 +173,7 @@ class Reader:
             return messages
         if any(message.kind == "prompt" and has_marker(message.text) for message in messages):
             facts.is_marked_off = True
-        if facts.is_marked_off:
+        if facts.is_marked_off or self.is_excluded(facts.folder):
             return [Message(m.entry, m.position, m.time, "paused", "") for m in messages]
         return messages
 

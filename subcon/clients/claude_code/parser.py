@@ -58,6 +58,7 @@ class TranscriptParser:
     def messages(self, record: Record, offset: int, position: int) -> list[Message]:
         self._facts.session = record.session_id or self._facts.session
         self._facts.add_folder(record.cwd)
+        self._facts.folder = record.cwd or self._facts.folder
         if record.is_sidechain:
             return []
         messages = []

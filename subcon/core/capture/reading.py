@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -77,6 +78,7 @@ class Reading:
         stamp = stamp_of(path)  # before reading, so that a later append changes it
         with client.open(path) as file:
             reader = client.reader(file, cursor)
+            reader.is_excluded = cache(self._is_excluded)  # a session can `cd` into such a folder
             facts, project, offset = reader.facts, None, reader.offset
             vouched = max(source.vouched, facts.unwatched)
             is_early = not (offset and source.has_stopped)
@@ -105,6 +107,11 @@ class Reading:
                 )
                 offset = reader.offset
         yield from map(Problem, reader.problems(path))
+
+    def _is_excluded(self, folder: str) -> bool:
+        if not (self.exclude and folder):
+            return False
+        return find_project(self.home, Path(folder)).is_excluded(self.exclude)
 
     def _project(self, folder: str, messages: list[Message]) -> Project:
         branch = next((message.branch for message in messages if message.branch), "")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from subcon.core.capture.transcripts import all_transcripts, folders_of
-from subcon.core.projects import Project
+from subcon.core.projects import Project, is_excluded
 from subcon.core.whereabouts import find_project, known_roots, remember
 from subcon.home import Home
 from subcon.settings import Settings
@@ -12,7 +12,7 @@ from subcon.store.database import existing_store
 
 
 def excluded_projects(home: Home, settings: Settings, here: Project) -> list[str]:
-    """The known projects that it matches. Each is remembered, to stay excluded if it moves."""
+    """The known projects, or parts of one, that it matches. They stay excluded if they move."""
     folders = {
         here.folder,
         *known_roots(home),
@@ -25,4 +25,4 @@ def excluded_projects(home: Home, settings: Settings, here: Project) -> list[str
     excluded = [project for project in found if project.is_excluded(settings.exclude)]
     for project in excluded:
         remember(home, project)
-    return sorted({project.root for project in excluded})
+    return sorted({p.root if is_excluded(settings.exclude, p.root) else p.folder for p in excluded})

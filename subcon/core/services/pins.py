@@ -2,9 +2,11 @@
 
 import os
 import time
+from pathlib import Path
 
 from subcon.core.services.erasure import Erasure
 from subcon.core.services.lookup import list_pins
+from subcon.core.whereabouts import find_project
 from subcon.core.workspace import Workspace
 from subcon.errors import SubconError
 from subcon.home import Home
@@ -27,6 +29,8 @@ def pin(workspace: Workspace, text: str, root: str | None) -> Pin:
         )
     if root and not os.path.isdir(root):
         raise SubconError(f"There is no folder {root}, so nothing was pinned.")
+    if root and find_project(workspace.home, Path(root)).is_excluded(workspace.settings.exclude):
+        raise SubconError(f"{root} is excluded, so nothing was pinned.")
     pinned = pins.new(root or ALL_PROJECTS, text, time.time())
     pins.add(workspace.store, pinned)
     return pinned

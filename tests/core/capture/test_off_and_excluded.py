@@ -65,6 +65,28 @@ def test_an_excluded_project_is_left_alone_on_every_path(user, fake, agent, glob
     assert list(project.iterdir()) == []
 
 
+@pytest.mark.parametrize("place", ["clients/acme", "shop/acme"])
+def test_what_a_session_does_while_it_is_in_an_excluded_folder_stays_out(user, peer, agent, place):
+    user.run("config", "set", "exclude", "acme")
+    session, there = user.session(), str(user.new_project(place))
+    session.turn("before")
+    session.write("user", "zebra", cwd=there)
+    session.write("assistant", "About the zebra", cwd=there)
+    session.write("ai-title", "", aiTitle="All about zebra", cwd=None)
+    session.turn("after")
+    user.run("config", "unset", "exclude")
+    session.fork().turn("in a fork")
+
+    assert peer.prompts(agent) == ["before", "after", "in a fork"]
+    assert b"zebra" not in user.stored_bytes()
+
+
+def test_nothing_is_pinned_to_an_excluded_project(user):
+    user.run("config", "set", "exclude", "shop")
+    assert "excluded" in user.run("remember", "zebra", status=1).stderr
+    assert b"zebra" not in user.stored_bytes()
+
+
 def test_excluding_a_project_holds_back_its_pending_turns(user, fake, peer, agent):
     fake.fail("send", 429)
     user.session().turn("zebra")
@@ -163,6 +185,12 @@ def test_exclude_resolves_what_is_typed_and_says_what_it_matches(user, typed):
 
     assert f"1 known project:\n  {user.project}\n" in said
     assert (b"zebra" in user.stored_bytes(), b"giraffe" in user.stored_bytes()) == (False, True)
+
+
+def test_excluding_a_subfolder_does_not_claim_the_whole_repository(user, git):
+    git("init")
+    private = user.new_project("shop/private")
+    assert user.run("config", "set", "exclude", private).stderr.endswith(f":\n  {private}\n")
 
 
 def test_exclude_says_when_it_matches_nothing(user):
