@@ -30,6 +30,8 @@ _OPTIONAL_MARKS = dict.fromkeys(
         *(*range(0x64B, 0x660), 0x670, 0x640, 0xAD, 0x200C, 0x200D, *range(0xFE00, 0xFE10)),
     )
 ) | {ord("\N{LATIN SMALL LETTER DOTLESS I}"): "i", ord("ł"): "l", ord("đ"): "d", ord("ø"): "o"}
+# C++, C# and F# would otherwise be single letters.
+_SIGNS_IN_NAMES = (("++", r"\+\+(?<=\b[Cc]..)", "pp "), ("#", r"#(?<=\b[CcFf].)", "sharp "))
 _ONLY_ENGLISH = frozenset(
     {"the", "and", "that", "this", "with", "what", "why", "how", "you", "it", "are", "now", "which"}
 )
@@ -92,6 +94,9 @@ def script_of(character: str) -> str:
 
 def folded(text: str, *, singles: bool = False) -> str:
     """With `singles`, one ideograph is a word too. ASCII keeps its case, which marks humps."""
+    for sign, pattern, letters in _SIGNS_IN_NAMES:
+        if sign in text:
+            text = re.sub(pattern, letters, text)
     if text.isascii():
         return text
     runs = re.split(_NOT_ASCII, text)

@@ -57,6 +57,12 @@ def test_any_text_is_a_query_and_finds_word_forms_and_parts(user, history, said,
     assert user.found(query) == [session]
 
 
+def test_languages_that_differ_only_in_their_signs_are_told_apart(user, history):
+    names = {"C": "C", "c++": "C++17", "C#": "C#", "f#": "(F#)"}
+    sessions = {query: history(f"We use {name} here") for query, name in names.items()}
+    assert {query: user.found(query) for query in names} == {q: [s] for q, s in sessions.items()}
+
+
 def test_a_query_without_words_finds_nothing(user, history):
     history("Anything")
     assert user.found("?! ***") == []
