@@ -27,3 +27,5 @@ def command(client_name: str, as_json: bool) -> None:
     click.echo(
         wrapped(f"What subcon has stored is in {home.state}; delete that folder to erase it.")
     )
+    if home.config != home.state and home.config.exists():
+        click.echo(wrapped(f"Its settings are in {home.config}."))
