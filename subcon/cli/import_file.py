@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -8,7 +9,7 @@ from subcon.cli.terminal import count, progress, say, show_json
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.File("rb"))
 @click.option(
     "--project",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -16,23 +17,25 @@ from subcon.cli.terminal import count, progress, say, show_json
     help="Where the file's only project is on this machine.",
 )
 @json_option
-def command(file: Path, project: Path | None, as_json: bool) -> None:
-    """Merge an export into this history. Nothing is sent to an agent.
+def command(file: BinaryIO, project: Path | None, as_json: bool) -> None:
+    """Merge an export, or stdin for `-`, into this history. Nothing is sent to an agent.
 
     What either side has forgotten is forgotten here. A second run adds nothing.
 
     \b
     Example:
       subcon import backup.jsonl
+      gunzip -c shop.jsonl.gz | subcon import -
     """
     from subcon.core.services.transfer import import_file
 
     into = chosen_project(project).root if project else None
     with opened(strict=False) as workspace, progress("Importing") as on_progress:
         merged = import_file(workspace, file, into, on_progress)
-    missing = sorted(merged.missing_folders)
+    missing, excluded = sorted(merged.missing_folders), sorted(merged.excluded)
     if as_json:
-        show_json(asdict(merged) | {"sessions": len(merged.sessions), "missing_folders": missing})
+        lists = {"missing_folders": missing, "excluded": excluded}
+        show_json(asdict(merged) | {"sessions": len(merged.sessions)} | lists)
     else:
         messages, sessions = (
             count(merged.messages, "message"),
@@ -43,6 +46,8 @@ def command(file: Path, project: Path | None, as_json: bool) -> None:
     for number, thing in ((merged.erased, "session"), (merged.unpinned, "pin")):
         if number:
             say(f"Erased {count(number, thing)} that the other side had forgotten.")
+    if excluded:
+        say("\n  ".join(["Left out, since they are excluded here:", *excluded]))
     if missing:
         say(
             "\n  ".join(

@@ -93,7 +93,7 @@ def write_records(file: BinaryIO, records: Iterable[Record]) -> None:
     file.write(encode(_End(digest.hexdigest())) + b"\n")
 
 
-def read_records(file: BinaryIO, name: Path) -> Iterator[Record]:
+def read_records(file: BinaryIO, name: str) -> Iterator[Record]:
     """From the start. Only a reading that runs to its end has shown that the file is sound."""
     _check_header(file, name)
     digest = hashlib.sha256()
@@ -128,13 +128,15 @@ def _header(file: BinaryIO) -> Header | None:
     return record if isinstance(record, Header) else None
 
 
-def _check_header(file: BinaryIO, name: Path) -> None:
+def _check_header(file: BinaryIO, name: str) -> None:
     if not (header := _header(file)):
-        raise SubconError(f"{name} is not a subcon export in UTF-8. Nothing was imported.")
+        raise SubconError(
+            f"{name} is not a subcon export, uncompressed and in UTF-8. Nothing was imported."
+        )
     if header.version != VERSION:
         raise SubconError(f"{name} was written by a newer subcon. Upgrade subcon to import it.")
     file.seek(0)
 
 
-def _damaged(name: Path, reason: str) -> SubconError:
+def _damaged(name: str, reason: str) -> SubconError:
     return SubconError(f"{name} is damaged: {reason}. Nothing was imported.")

@@ -41,6 +41,7 @@ class Merged:
     erased: int = 0  # sessions that the other side had forgotten
     unpinned: int = 0  # likewise
     missing_folders: set[str] = field(default_factory=set)
+    excluded: set[str] = field(default_factory=set)  # folders
 
 
 @dataclass
@@ -79,7 +80,10 @@ class Merger:
         """None if it is excluded here."""
         here = self.place(root)
         project = Project(rebased(folder, root, here), here, (root,))
-        return None if project.is_excluded(self.workspace.settings.exclude) else project
+        if project.is_excluded(self.workspace.settings.exclude):
+            self.merged.excluded.add(project.folder)
+            return None
+        return project
 
     def _add_parts(self, parts: list[Part], analyses: Mapping[Content, Analysis]) -> None:
         # They are read now, since something may have been forgotten while the import ran.

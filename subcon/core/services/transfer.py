@@ -1,8 +1,11 @@
 """Backing a history up, and carrying it to another machine."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from subcon.clients.registry import CLIENTS
@@ -55,30 +58,40 @@ def export(workspace: Workspace, target: Path | BinaryIO, root: str | None) -> i
 
 
 def import_file(
-    workspace: Workspace, path: Path, into: str | None, on_progress: OnProgress
+    workspace: Workspace, source: BinaryIO, into: str | None, on_progress: OnProgress
 ) -> Merged:
     """`into` is the project here for a file of one project."""
-    merged = Merged()
-    with path.open("rb") as file:
-        survey = _survey(read_records(file, path))
-        roots = survey.roots
+    merged, name = Merged(), source.name
+    with _seekable(source) as file:
+        survey = _survey(read_records(file, name))
+        roots, size = survey.roots, file.tell()
         if into and len(roots) > 1:
-            raise SubconError(f"{path} holds {len(roots)} projects, so --project cannot take it.")
+            raise SubconError(f"{name} holds {len(roots)} projects, so --project cannot take it.")
         catch_up(workspace)  # or a turn that is due to an agent could come in as history
         _forget_too(workspace, survey.tombstones, merged)
         place: Callable[[str], str] = (
             (lambda root: into) if into else placer(workspace, survey.home)
         )
-        size = path.stat().st_size
 
         def reported() -> Iterator[Record]:
-            for record in read_records(file, path):
+            for record in read_records(file, name):
                 if isinstance(record, SessionRecord):
                     on_progress(file.tell(), size)
                 yield record
 
         Merger(workspace, load_tombstones(workspace.home), place, merged).merge(reported(), size)
     return merged
+
+
+@contextmanager
+def _seekable(source: BinaryIO) -> Iterator[BinaryIO]:
+    """An export is read twice, which a pipe cannot be."""
+    if source.seekable():
+        yield source
+        return
+    with TemporaryFile() as copy:
+        copyfileobj(source, copy)
+        yield copy
 
 
 def _survey(records: Iterator[Record]) -> _Survey:

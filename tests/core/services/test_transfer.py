@@ -79,9 +79,9 @@ def test_what_either_side_has_forgotten_stays_so(user, other, backup, forgetter)
     assert other.found("rework", "--all-projects") == ["vat"]
 
 
-def test_an_excluded_project_is_not_imported(other, backup):
+def test_an_excluded_project_is_not_imported(user, other, backup):
     other.run("config", "set", "exclude", "shop")
-    other.run("import", backup)
+    assert f"excluded here:\n  {user.project}\n" in other.run("import", backup).stderr
     assert (b"giraffe" in other.stored_bytes(), b"VAT" in other.stored_bytes()) == (True, False)
     assert b"Zebra" not in other.stored_bytes()
 
@@ -93,6 +93,12 @@ def test_local_memory_blocks_come_along(user, other):
     (user.folder / "piped").write_text(user.run("export", "-").stdout)
     other.run("import", user.folder / "piped", "--project", ".")
     assert other.json("agents", "memory", "guidance")[0]["value"] == "Use pnpm"
+
+
+@pytest.mark.new_processes
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_an_export_can_come_through_a_pipe(other, backup, name):
+    assert other.json("import", name, stdin=backup.read_text())["sessions"] == 2
 
 
 def test_a_file_that_windows_has_saved_is_the_same(other, backup):
@@ -196,6 +202,7 @@ def test_what_is_forgotten_while_an_import_runs_stays_out(user, other, backup):
         if other.prompts():
             other.run("forget", fork.name, "--yes")
 
-    with open_workspace(Home(other.state, other.state), Settings({}, {})) as workspace:
-        import_file(workspace, backup, None, forget_it)
+    home = Home(other.state, other.state)
+    with open_workspace(home, Settings({}, {})) as workspace, backup.open("rb") as file:
+        import_file(workspace, file, None, forget_it)
     assert other.prompts() == ["Write about giraffes"]
