@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from subcon.files import files_in, private_opener, remove, write_atomic
+from subcon.files import files_in, private_opener, remove, touch, write_atomic
 from subcon.home import Home
 
 _POSTED, _TOLD = "notices", "told"
-_WORKER_FAILURE = "worker-failure"
+_WORKER_FAILURE, _WORKER_DUE = "worker-failure", "worker-due"
+_PATIENCE_SECONDS = 60
 
 
 class Notice(NamedTuple):
@@ -45,8 +46,26 @@ def posted(home: Home) -> Iterator[Notice]:
             yield Notice(text, file.name, each_session=False)
 
 
+def expect_worker(home: Home) -> None:
+    """For one that dies unheard. The mark keeps the time of the first that has not reported."""
+    with suppress(OSError):
+        touch(home.state / _WORKER_DUE)
+
+
+def is_worker_overdue(home: Home) -> bool:
+    with suppress(OSError):
+        return time.time() - (home.state / _WORKER_DUE).stat().st_mtime > _PATIENCE_SECONDS
+    return False
+
+
+def worker_reported(home: Home) -> None:
+    with suppress(OSError):
+        remove(home.state / _WORKER_DUE)
+
+
 def set_worker_failure(home: Home, problem: str | None) -> None:
     """Record why the worker failed, or that it no longer does."""
+    worker_reported(home)
     if problem:
         _write(home.state / _WORKER_FAILURE, problem)
     else:

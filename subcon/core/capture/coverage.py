@@ -10,20 +10,14 @@ from subcon.clients.base import Client
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.capture.tombstones import load_tombstones
 from subcon.core.capture.transcripts import Transcript, all_transcripts, project_in
-from subcon.core.projects import is_excluded
-from subcon.core.sessions.active import active_states
 from subcon.core.sessions.paused_ranges import paused_sessions
 from subcon.core.sessions.state_file import read_state
 from subcon.files import write_atomic
 from subcon.home import Home
 from subcon.settings import Settings
-from subcon.store import bindings, sessions
-from subcon.store.database import Store
 
 # The user asked for all that was written before the one, and for all since the other.
 Milestone = Literal["imported", "installed"]
-
-_PATIENCE_SECONDS = 60
 
 
 def record(home: Home, client: Client, milestone: Milestone, moment: float) -> None:
@@ -60,19 +54,6 @@ def uncaptured(
     return _unknown(home, settings, all_transcripts([client], since=since), stored)
 
 
-def overdue(home: Home, settings: Settings, store: Store | None) -> list[str]:
-    """Sessions whose last turn ended a while ago, and that no worker has got to."""
-    late = [
-        state.session
-        for state in active_states(home)
-        if 0 < state.stopped < time.time() - _PATIENCE_SECONDS
-        and not is_excluded(settings.exclude, state.folder, state.root)
-        and not (store and _awaited(store, state.session) == state.stopped)
-    ]
-    forgotten = load_tombstones(home).sessions if late else {}
-    return [session for session in late if session not in forgotten]
-
-
 def infer(home: Home, settings: Settings, stored: Collection[str]) -> None:
     """For a store of format 1, which kept no record: all up to the first that it lacks."""
     if not moment_of(home, DEFAULT_CLIENT, "installed"):
@@ -80,11 +61,6 @@ def infer(home: Home, settings: Settings, stored: Collection[str]) -> None:
         lacking = [transcript.path.stat().st_mtime - 1 for transcript in unknown]
         record(home, DEFAULT_CLIENT, "imported", min(lacking, default=time.time()))
         record(home, DEFAULT_CLIENT, "installed", time.time())
-
-
-def _awaited(store: Store, name: str) -> float:
-    session = sessions.named(store, name)
-    return bindings.get(store, session.id).awaited if session else 0
 
 
 def _file(home: Home, client: Client, milestone: Milestone) -> Path:

@@ -44,14 +44,14 @@ def catch_up(workspace: Workspace) -> Captured:
 
 
 def capture_finished_turns(
-    workspace: Workspace, root: str | None, on_start: Callable[[], None]
+    workspace: Workspace, root: str | None, on_start: Callable[[], None], captured: Captured
 ) -> None:
     """What the worker captures. It waits for last replies in one project, or in all.
 
     `on_start` is called once nothing is in its way, and before it looks for active sessions.
     """
     while True:
-        awaited = _capture_active(workspace, Captured(), whole_turns=True, on_start=on_start)
+        awaited = _capture_active(workspace, captured, whole_turns=True, on_start=on_start)
         if not any(root in (None, state.root) for state in awaited):
             return
         time.sleep(_POLL_SECONDS)
@@ -72,12 +72,13 @@ def source_of(state: SessionState, path: Path) -> Source:
 
 
 def _capture_missed(workspace: Workspace, captured: Captured) -> None:
-    """Sessions whose hooks could write no state, and so name no agent, become history."""
+    """Of sessions whose hooks could write no state. One that never had any becomes history."""
     if missed := missed_sessions(workspace.home):
         found = (t for t in all_transcripts() if t.session in missed)
         unseen = [Source(t) for t in found if not read_state(workspace.home, t.session)]
         capture(workspace, unseen, captured)
-        for file in missed.values() if not workspace.is_dry_run else ():
+        for session, file in missed.items() if not workspace.is_dry_run else ():
+            activate(workspace.home, session)
             remove(file)
 
 

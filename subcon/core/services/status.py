@@ -9,9 +9,10 @@ from pathlib import Path
 from subcon.agent_ref import AgentRef
 from subcon.clients.registry import CLIENTS, DEFAULT_CLIENT
 from subcon.core.agent_choice import choose_agent
-from subcon.core.capture.coverage import overdue, uncaptured
+from subcon.core.capture.coverage import uncaptured
 from subcon.core.delivery.backlog import what_is_left
 from subcon.core.git import starting_points
+from subcon.core.notices import is_worker_overdue
 from subcon.core.projects import Project
 from subcon.core.services.hook_health import HookHealth, examine_hooks
 from subcon.core.services.machine import machine_problems
@@ -61,6 +62,11 @@ def examine(home: Home, project: Project) -> Health:
     health.clients = examine_hooks(home, Path(project.folder))
     health.problems += [hooks.problem for hooks in health.clients if hooks.problem]
     health.problems += machine_problems(home)
+    if is_worker_overdue(home):
+        health.problems.append(
+            "No worker has captured the last turns. `subcon sync` does, and `subcon status --log`"
+            " may say why."
+        )
     working = [CLIENTS[h.client] for h in health.clients if h.installed and not h.problem]
     health.hooks = bool(working)
     with _reporting(health):
@@ -70,11 +76,6 @@ def examine(home: Home, project: Project) -> Health:
         if store:
             stored = cursors.stamps(store)
             _examine_store(health, Workspace(home, settings, store))
-        if settings.background and (late := overdue(home, settings, store)):
-            health.problems.append(
-                f"No worker has captured the last turn of {len(late)} session(s), such as"
-                f" {late[-1]}. `subcon sync` does, and `subcon status --log` may say why."
-            )
         for client in working:
             if missed := uncaptured(home, settings, client, stored):
                 health.problems.append(

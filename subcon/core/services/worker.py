@@ -29,15 +29,15 @@ def work(state: str, config: str, folder: str) -> None:
         with sole_waiter(home.lock_file(queue_name(*traits))) as stop_waiting:
             if not stop_waiting:
                 return
-            from subcon.core.services.serving import serve
+            from subcon.core.services.worker_round import do_round
 
-            serve(home, settings, Path(folder), stop_waiting, has_agent=has_agent)
+            problems = do_round(home, settings, Path(folder), stop_waiting, has_agent=has_agent)
     except Exception as error:
         log_failure("The worker", error)
         if not isinstance(error, StoreBusyError | StoreNotReadyError):
             notices.set_worker_failure(home, cause_of(error))
     else:
-        notices.set_worker_failure(home, None)
+        notices.set_worker_failure(home, next(iter(problems), None))
     if read_settings(home).meaning != "off":
         _embed(home)
 

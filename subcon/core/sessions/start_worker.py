@@ -4,10 +4,12 @@ import os
 import sys
 from pathlib import Path
 
+from subcon.core.notices import expect_worker
 from subcon.home import LAUNCHER, Home
 
 
 def start_worker(home: Home, project_folder: str) -> None:
+    expect_worker(home)
     # -E and -P keep PYTHONPATH and the current folder, and so the user's project, out of imports.
     command = [sys.executable, "-E", "-P", "-X", "utf8", str(LAUNCHER), "--worker"]
     _detach([*command, str(home.state), str(home.config), project_folder], home.state)

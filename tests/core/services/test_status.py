@@ -1,6 +1,7 @@
 """`status` does not say that all is well when it is not."""
 
 import json
+import os
 import sys
 import venv
 from pathlib import Path
@@ -9,9 +10,7 @@ import pytest
 
 from subcon.clients.claude_code import hook_switches
 from subcon.core.services.machine import is_on_network
-from subcon.core.sessions.state_file import read_state, write_state
 from subcon.errors import SubconError
-from subcon.home import Home
 from subcon.store import sqlite_check
 from tests.support.forkserver import UNPRIVILEGED_VARIABLE
 from tests.support.system import run_hook
@@ -75,16 +74,25 @@ def test_a_worker_that_lacks_a_library_is_named(user):
     user.run("status")
 
 
-def test_a_turn_that_no_worker_got_to_is_named_once_it_is_overdue(user):
+def test_a_worker_that_died_unheard_is_named_once_it_is_overdue(user):
     user.run("install")
-    session, home = user.session(SUBCON_BACKGROUND="off"), Home(user.state, user.state)
+    session = user.session(**user.killed_at("subcon.core.capture.reading", "finish"))
     session.turn("one")
     user.run("status")
-    state = read_state(home, session.name)
-    write_state(home, state._replace(stopped=state.stopped - 120))
-    assert session.name in user.run("status", status=1).stdout
-    user.run("sync")
-    user.run("status")
+    os.utime(user.state / "worker-due", (0, 0))
+    session.turn("two")
+    assert "No worker has captured" in user.run("status", status=1).stdout
+    user.session().start()
+    assert (user.status()["problems"], user.prompts()) == ([], ["one", "two"])
+
+
+def test_a_transcript_that_the_worker_cannot_read_is_named(user):
+    user.run("install")
+    session = user.session(**{UNPRIVILEGED_VARIABLE: "1"})
+    session.write("user", "one")
+    session.transcript.chmod(0)
+    session.hook("PreCompact")
+    assert f"Cannot read {session.transcript}" in user.run("status", status=1).stdout
 
 
 def test_an_interpreter_that_cannot_be_run_is_named(user):
