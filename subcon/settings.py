@@ -244,7 +244,7 @@ def _still_off(damaged: Path) -> dict[str, object]:
     """A slip elsewhere in the file must not turn subcon on."""
     with suppress(OSError):
         data = damaged.read_bytes()
-        if re.search(r'(?i)"mode"\s*:\s*"off"', data.decode(json.detect_encoding(data), "replace")):
+        if re.search(r"(?i)\bmode\W+off\b", data.decode(json.detect_encoding(data), "replace")):
             return {"mode": "off"}
     return {}
 

@@ -79,9 +79,9 @@ def _say_excluded() -> None:
     from subcon.core.services.exclusion import excluded_projects
 
     home = find_home()
-    roots = excluded_projects(home, load_settings(home), chosen_project())
-    if roots:
-        say("\n  ".join([f"It excludes {count(len(roots), 'known project')}:", *roots]))
+    folders = excluded_projects(home, load_settings(home), chosen_project())
+    if folders:
+        say("\n  ".join([f"It excludes {count(len(folders), 'known project')}:", *folders]))
     else:
         say("It matches no project that subcon knows of. Check the spelling.")
 

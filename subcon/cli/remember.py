@@ -15,7 +15,7 @@ from subcon.cli.options import (
     opened,
 )
 from subcon.cli.terminal import say, show_json, show_table, wrapped
-from subcon.core.projects import project_name
+from subcon.core.projects import Project, project_name
 from subcon.errors import SubconError
 from subcon.home import find_home
 
@@ -59,13 +59,13 @@ def command(
 
     if bool(text) + is_listing + (remove is not None) > 1:
         raise click.UsageError("Give TEXT, --list or --remove, and only one of them.")
-    root = None if all_projects else chosen_project(project).root
+    chosen = None if all_projects else chosen_project(project)
     if remove is not None:
         shown, news = [_remove(remove)], "Removed the pin {0.id}."
     elif text:
-        shown, news = [_pin(" ".join(text), root)], "Pinned as {0.id}: {0.text}"
+        shown, news = [_pin(" ".join(text), chosen)], "Pinned as {0.id}: {0.text}"
     else:
-        shown, news = list_pins(find_home(), root), ""
+        shown, news = list_pins(find_home(), chosen.root if chosen else None), ""
     if as_json:
         show_json([pin._asdict() | {"project": pin.project or None} for pin in shown])
     elif news:
@@ -77,11 +77,11 @@ def command(
         say('Nothing is pinned. Pin a fact with `subcon remember "…"`.')
 
 
-def _pin(text: str, root: str | None) -> Pin:
+def _pin(text: str, project: Project | None) -> Pin:
     from subcon.core.services.pins import pin
 
     with opened(strict=False) as workspace:
-        return pin(workspace, text, root)
+        return pin(workspace, text, project)
 
 
 def _remove(id: str) -> Pin:

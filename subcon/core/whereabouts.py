@@ -5,6 +5,7 @@ What is known is kept in files, since a hook needs it before it may even open th
 
 import os
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,18 @@ def find_project(home: Home, folder: Path, branch: str = "") -> Project:
     """
     project = _identify(home, folder, branch)
     return project._replace(aliases=(*project.aliases, *_former_paths(home, folder)))
+
+
+def exclusion_test(home: Home, globs: Sequence[str]) -> Callable[[str], bool] | None:
+    """For the folders that a session changes into. Of one that is gone, only the path counts."""
+
+    @cache
+    def is_excluded(folder: str) -> bool:
+        is_there = os.path.isdir(folder)
+        project = find_project(home, Path(folder)) if is_there else Project(folder, folder)
+        return bool(folder) and project.is_excluded(globs)
+
+    return is_excluded if globs else None
 
 
 def _identify(home: Home, folder: Path, branch: str) -> Project:

@@ -6,7 +6,7 @@ from pathlib import Path
 from subcon.clients.base import OFF_NOTICE, Client, HookEvent
 from subcon.clients.registry import CLIENTS
 from subcon.core.agent_choice import choose_agent
-from subcon.core.projects import Project
+from subcon.core.projects import Project, project_of
 from subcon.core.sessions.first_contact import note_contact
 from subcon.core.sessions.hook_call import HookCall
 from subcon.core.sessions.start_worker import start_worker
@@ -40,11 +40,9 @@ def respond(client_name: str, command: str, payload: bytes, folders: list[str]) 
 def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
     home = find_home(installed)
     settings = read_settings(home)
-    # For a failure before the project is known.
-    is_off = is_paused(settings, Project(str(event.folder), str(event.folder)))
-    previous = None
+    is_off = previous = None
     try:
-        call, off_notices = _call_of(home, installed, settings, client, event)
+        call, off_notices = _call_and_off_notices(home, installed, settings, client, event)
         is_off = is_paused(settings, call.project)
         if is_marked := is_marked_off(home, event):
             # It is said at each prompt, so that the user need never wonder whether it still holds.
@@ -55,6 +53,8 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
             is_off = not track(call, previous, is_marked=is_marked)
             remember(home, call.project)
     except Exception as error:
+        if is_off is None:
+            is_off = is_paused(settings, Project(str(event.folder), project_of(event.folder)))
         if not is_off:
             mark_missed(home, event.session)
         if event.point in ("start", "prompt"):  # each time, with nowhere to record having told
@@ -67,10 +67,9 @@ def _handle(installed: Home | None, client: Client, event: HookEvent) -> None:
     _speak_and_start_worker(call, previous)
 
 
-def _call_of(
+def _call_and_off_notices(
     home: Home, installed: Home | None, settings: Settings, client: Client, event: HookEvent
 ) -> tuple[HookCall, list[str]]:
-    """Also what to tell the user if it turns out to be off."""
     project = find_project(home, event.folder)
     choice, off_notices = choose_agent(home, settings, project), list[str]()
     if event.is_shared:

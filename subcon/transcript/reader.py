@@ -73,6 +73,7 @@ class Reader:
                 cursor = Cursor()  # the file was rewritten; entry ids keep us from doubling
             file.seek(cursor.anchor.offset)
         self._file = file
+        self._is_excluded: Callable[[str], bool] | None = None
         self.facts = cursor.facts
         self._parser = parser(self.facts, cursor.parser, self._records_at)
         self._seen: set[int] = set()  # hashes take half the memory of the ids themselves
@@ -80,7 +81,6 @@ class Reader:
         self.offset = cursor.anchor.offset
         self.oversized = 0
         self.at_end = False
-        self.is_excluded: Callable[[str], bool] = lambda folder: False
 
     def problems(self, name: object) -> Iterator[str]:
         """What was too wrong to read, in what has been read so far."""
@@ -101,12 +101,18 @@ class Reader:
         return Cursor(anchor, self.parsed, copy.deepcopy(self.facts), self._parser.state())
 
     def chunks(
-        self, *, until: int | None = None, hold_from: int | None = None
+        self,
+        *,
+        until: int | None = None,
+        hold_from: int | None = None,
+        is_excluded: Callable[[str], bool] | None = None,
     ) -> Iterator[list[Message]]:
         """Messages, a couple of megabytes of transcript at a time. The last chunk may be empty.
 
         Reading stops at the offset `until`, or before the first turn at or after `hold_from`.
+        What was written in a folder that `is_excluded` comes as paused.
         """
+        self._is_excluded = is_excluded
         chunk: list[Message] = []
         chunk_end = self.offset + CHUNK_BYTES
         while (until is None or self.offset < until) and (line := self._next_line()):
@@ -173,7 +179,7 @@ class Reader:
             return messages
         if any(message.kind == "prompt" and has_marker(message.text) for message in messages):
             facts.is_marked_off = True
-        if facts.is_marked_off or self.is_excluded(facts.folder):
+        if facts.is_marked_off or (self._is_excluded and self._is_excluded(facts.folder)):
             return [Message(m.entry, m.position, m.time, "paused", "") for m in messages]
         return messages
 

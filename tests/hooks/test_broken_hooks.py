@@ -88,6 +88,24 @@ def test_a_folder_that_cannot_be_entered_is_reported(user, mode, told):
     assert told in message
 
 
+@pytest.mark.logs_failure
+def test_so_is_one_that_had_ended_and_was_resumed_while_its_hooks_failed(user):
+    session = user.session()
+    session.turn("before")
+    session.end()
+    assert "cannot be captured" in turn(session, "giraffe", with_a_damaged_file)
+    user.session().start()
+    assert user.prompts() == ["before", "giraffe"]
+
+
+@pytest.mark.logs_failure
+def test_an_excluded_projects_worktree_is_off_though_its_hooks_fail(user, repository, git):
+    git("worktree", "add", user.folder / "feature")
+    user.run("config", "set", "exclude", "shop")
+    session = user.session(project=user.folder / "feature")
+    assert "off the record" in turn(session, "zebra", with_a_damaged_file)
+
+
 def test_a_session_whose_older_hooks_failed_in_an_unknown_mode_waits_for_the_users_word(user):
     session = user.session()
     failed = {

@@ -93,6 +93,16 @@ def test_a_transcript_that_still_exists_adds_what_was_not_captured_before(user, 
     assert user.found("giraffe") == []
 
 
+def test_it_adds_nothing_from_a_folder_that_is_excluded(user, agent):
+    (transcript,) = user.claude.glob("projects/*/kept.jsonl")
+    first, rest = transcript.read_text().split("\n", 1)
+    # Its length and its end stay as they were, so that it counts as the same file.
+    rest = rest.replace("/dev/shop", "/dev/acme", rest.count("/dev/shop") - 3)
+    transcript.write_text(f"{first}\n{rest}")
+    user.env["SUBCON_EXCLUDE"] = "acme"
+    assert (user.found("refundkeys"), user.status()["sessions"]) == ([], STORED)
+
+
 def test_a_session_without_its_transcript_is_restated(user, agent):
     text = user.run("inspect", "gone", "--format", "text").stdout
     assert "[user]\nnever drop the coupon table\n" in text

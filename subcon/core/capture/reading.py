@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ import msgspec
 from subcon.agent_ref import Destination
 from subcon.core.capture.transcripts import Transcript, stamp_of
 from subcon.core.projects import Project
-from subcon.core.whereabouts import find_project, remember
+from subcon.core.whereabouts import exclusion_test, find_project, remember
 from subcon.home import Home
 from subcon.store.analysis import Analysis, Content, analyses_of
 from subcon.store.cursors import Bookmark
@@ -78,11 +77,11 @@ class Reading:
         stamp = stamp_of(path)  # before reading, so that a later append changes it
         with client.open(path) as file:
             reader = client.reader(file, cursor)
-            reader.is_excluded = cache(self._is_excluded)  # a session can `cd` into such a folder
             facts, project, offset = reader.facts, None, reader.offset
             vouched = max(source.vouched, facts.unwatched)
             is_early = not (offset and source.has_stopped)
-            for raw in reader.chunks(hold_from=source.hold_from):
+            is_excluded = exclusion_test(self.home, self.exclude)
+            for raw in reader.chunks(hold_from=source.hold_from, is_excluded=is_excluded):
                 folder = source.folder or next(iter(facts.folders), None)
                 if not (folder or raw):
                     continue
@@ -107,11 +106,6 @@ class Reading:
                 )
                 offset = reader.offset
         yield from map(Problem, reader.problems(path))
-
-    def _is_excluded(self, folder: str) -> bool:
-        if not (self.exclude and folder):
-            return False
-        return find_project(self.home, Path(folder)).is_excluded(self.exclude)
 
     def _project(self, folder: str, messages: list[Message]) -> Project:
         branch = next((message.branch for message in messages if message.branch), "")

@@ -24,6 +24,7 @@ from subcon.core.capture.tombstones import (
     without_retellings,
 )
 from subcon.core.sessions.paused_ranges import all_ranges
+from subcon.core.whereabouts import exclusion_test
 from subcon.core.workspace import Workspace
 from subcon.redaction.spans import masks_in
 from subcon.store import cursors, erase, index, intake, journal, outbox, sessions
@@ -87,7 +88,8 @@ def _read(workspace: Workspace, session: Session, tombstones: Tombstones) -> _Re
             end = saved_cursor(workspace, session.name).anchor
             is_intact = end.holds_in(file)
             reader = client.reader(file, Cursor())
-            chunks = reader.chunks(until=end.offset if is_intact else None)
+            is_excluded = exclusion_test(workspace.home, workspace.settings.exclude)
+            chunks = reader.chunks(until=end.offset if is_intact else None, is_excluded=is_excluded)
             whole = [m for chunk in chunks for m in finish(tombstones.spare(chunk))]
             messages = struck(whole, tombstones.strikes)
             reached = bookmark_of(reader, path, bookmark.stamp) if is_intact else None

@@ -44,6 +44,9 @@ class Request(NamedTuple):
         """Blocks belong to no one session or date, so only a project or a text selects them."""
         return not self.prefixes and self.before is None
 
+    def may_name(self, session: str) -> bool:
+        return not self.prefixes or session.startswith(tuple(self.prefixes))
+
 
 class Plan(NamedTuple):
     erasure: Erasure
@@ -64,8 +67,7 @@ def plan_forgetting(home: Home, settings: Settings, request: Request) -> Plan:
             follow_move(workspace, find_project(home, request.folder))
         if any(map(is_reference, request.prefixes)):
             return _plan_striking(workspace.store, request)
-        named = tuple(request.prefixes) or ""
-        unread = (t for t in unimported(workspace, CLIENTS.values()) if t.session.startswith(named))
+        unread = (t for t in unimported(workspace, CLIENTS.values()) if request.may_name(t.session))
         others = (project_in(home, transcript) for transcript in unread)
         if all(project and project.is_excluded(settings.exclude) for project in others):
             return _plan(workspace, request)

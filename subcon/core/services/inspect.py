@@ -29,10 +29,11 @@ from subcon.core.capture.transcripts import (
 from subcon.core.projects import Project, project_name
 from subcon.core.recall.references import is_reference, only_match, place_of
 from subcon.core.services.lookup import known_sessions
-from subcon.core.whereabouts import find_project
+from subcon.core.whereabouts import exclusion_test, find_project
 from subcon.errors import SubconError
 from subcon.home import Home
 from subcon.redaction.spans import masks_in
+from subcon.settings import read_settings
 from subcon.store import journal, sessions
 from subcon.store.database import Store, existing_store
 from subcon.store.maintenance import require_ready
@@ -163,7 +164,8 @@ def _from_transcript(
     home: Home, project: Project, client: Client, path: Path, file: BinaryIO, selection: Selection
 ) -> Inspection:
     reader = client.reader(file)
-    chunks, folders = reader.chunks(), reader.facts.folders
+    is_excluded = exclusion_test(home, read_settings(home).exclude)
+    chunks, folders = reader.chunks(is_excluded=is_excluded), reader.facts.folders
     first = next(chunks)  # the heading needs what the first records say
     if reader.is_foreign:
         raise SubconError(" ".join(reader.problems(path)))

@@ -81,10 +81,28 @@ def test_what_a_session_does_while_it_is_in_an_excluded_folder_stays_out(user, p
     assert b"zebra" not in user.stored_bytes()
 
 
-def test_nothing_is_pinned_to_an_excluded_project(user):
-    user.run("config", "set", "exclude", "shop")
-    assert "excluded" in user.run("remember", "zebra", status=1).stderr
-    assert b"zebra" not in user.stored_bytes()
+def test_inspect_leaves_that_out_too(user):
+    user.run("config", "set", "exclude", "acme")
+    session = user.past_session("giraffe")
+    session.write("user", "zebra", cwd=str(user.new_project("acme")))
+    shown = user.run("inspect", session.name).stdout
+    assert ("giraffe" in shown, "zebra" in shown) == (True, False)
+
+
+def test_a_vanished_subfolder_is_not_taken_for_an_excluded_namesake(user, repository):
+    user.run("config", "set", "exclude", user.project)
+    session = user.session(project=user.new_project("notes"))
+    session.turn("before")
+    session.write("user", "giraffe", cwd=str(session.project / "shop-demo"))
+    session.turn("after")
+    assert user.prompts() == ["before", "giraffe", "after"]
+
+
+@pytest.mark.parametrize("glob", ["shop", "private"])
+def test_nothing_is_pinned_from_an_excluded_folder(user, repository, glob):
+    user.run("config", "set", "exclude", glob)
+    refusal = user.run("remember", "zebra", cwd=user.new_project("shop/private"), status=1).stderr
+    assert ("excluded" in refusal, b"zebra" in user.stored_bytes()) == (True, False)
 
 
 def test_excluding_a_project_holds_back_its_pending_turns(user, fake, peer, agent):
@@ -107,10 +125,13 @@ def test_off_mode_holds_while_the_config_is_broken(user, peer, agent):
     assert peer.prompts(agent) == ["before"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_slip_in_a_config_that_says_off_does_not_turn_subcon_on(user, encoding):
+@pytest.mark.parametrize(
+    "saved",
+    [b'{"mode": "off",}', b"{'mode': 'off'}", b"{mode: off}", '{"mode": "off"'.encode("utf-16")],
+)
+def test_a_slip_in_a_config_that_says_off_does_not_turn_subcon_on(user, saved):
     user.run("config", "set", "mode", "off")
-    (user.state / "config.json").write_text('{"mode": "off", "recall": false,}', encoding)
+    (user.state / "config.json").write_bytes(saved)
     user.session().turn("zebra")
     (user.state / "config.json").unlink()
     user.run("sync", "--all")
