@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from subcon.redaction.looks import Look, look_of
 from subcon.redaction.names import Name
@@ -15,7 +16,8 @@ _SEPARATORS = tuple(
 )
 _HEADING = expand(r"PAD MARKUP [\w /#()-]{0,40}+ MARKUP PAD")
 _USER_HEADING = expand(r"\b(?:user|username|login|account)\b")
-_LINE = expand(r"(?: [ ]*+ \d++ (?:\xe2\x86\x92 | \t(?=\|)) )? (?P<text> [^\n\x1e]*+ )")
+_LINE = expand(r"(?P<text> [^\n\x1e]*+ )")
+_LINE_IN_LISTING = expand(r"(?: NUMBERING | [\w./-]{1,80}+ : )?+ [+>-]?+ (?P<text> [^\n\x1e]*+ )")
 _RULER = re.compile(rb"(?:[ |:+=-]|\xe2[\x94\x95].)++")
 
 _REST_OF_COLUMNS = expand(r"""[\w\s,"`\]\[]{0,300}+ \) \s*+ values \s*+ (?=\()""")
@@ -23,6 +25,13 @@ _SQL_VALUE = expand(
     r"""[(,] \s*+ (?P<value> '(?:[^'\n]|'')*+' | [^\s,()\x1e]*+ (?:\([^()\x1e]{0,200}\))? ) \s*+
         (?P<row_end> \) (?: \s*+ , \s*+ (?=\() )? )?"""
 )
+
+
+class _Table(NamedTuple):
+    heading: Span
+    line: re.Pattern[bytes]
+    separator: re.Pattern[bytes]
+    column: int  # the one under the name
 
 
 def column_spans(data: bytes, names: Iterable[Name]) -> Iterator[Span]:
@@ -33,9 +42,9 @@ def column_spans(data: bytes, names: Iterable[Name]) -> Iterator[Span]:
                 data, _inserted(data, name, values.end()), max(name.needs, Look.WORD)
             )
         elif _AFTER_HEADING.match(data, name.end) and (table := _table_at(data, name)):
-            heading, separator, column = table
+            heading, column = table.heading, table.column
             if name.end >= read_to.get(column, 0):
-                cells = list(_cells_below(data, heading, separator, column))
+                cells = list(_cells_below(data, table))
                 read_to[column] = cells[-1].start if cells else 0
                 yield from _secrets(data, cells, _needs(name, data[heading.start : heading.end]))
 
@@ -53,26 +62,27 @@ def _secrets(data: bytes, cells: Iterable[Span], needs: Look) -> Iterator[Span]:
             yield value
 
 
-def _table_at(data: bytes, name: Name) -> tuple[Span, re.Pattern[bytes], int] | None:
-    """The line of headings that holds the name, what parts them, and which one the name is."""
+def _table_at(data: bytes, name: Name) -> _Table | None:
+    """The one whose line of headings holds the name."""
     earliest = max(0, name.start - _WIDEST_HEADING)
     start = data.rfind(b"\n", earliest, name.start) + 1
     if start < earliest or data.find(b"\n", name.end, name.end + _WIDEST_HEADING) < 0:
         return None
-    line = _line_at(data, start)
+    # A row may begin with a number or a sign, so that is a tool's only if the headings have one.
+    form = _LINE if _line_at(data, start, _LINE_IN_LISTING).start == start else _LINE_IN_LISTING
+    line = _line_at(data, start, form)
     for separator in _SEPARATORS:
         cells = _split(data, line, separator)
         if len(cells) > 1 and all(_HEADING.fullmatch(data, cell.start, cell.end) for cell in cells):
-            return line, separator, sum(cell.end < name.end for cell in cells)
+            return _Table(line, form, separator, sum(cell.end < name.end for cell in cells))
     return None
 
 
-def _cells_below(
-    data: bytes, line: Span, separator: re.Pattern[bytes], column: int
-) -> Iterator[Span]:
+def _cells_below(data: bytes, table: _Table) -> Iterator[Span]:
+    line, form, separator, column = table
     width = len(_split(data, line, separator))
     while data.startswith(b"\n", line.end):
-        line = _line_at(data, line.end + 1)
+        line = _line_at(data, line.end + 1, form)
         if _RULER.fullmatch(data, line.start, line.end):
             continue
         cells = _split(data, line, separator)
@@ -81,8 +91,8 @@ def _cells_below(
         yield _trimmed(data, cells[column])
 
 
-def _line_at(data: bytes, start: int) -> Span:
-    found = _LINE.match(data, start)
+def _line_at(data: bytes, start: int, form: re.Pattern[bytes]) -> Span:
+    found = form.match(data, start)
     return Span(*found.span("text")) if found else Span(start, start)
 
 

@@ -30,8 +30,8 @@ _PIECES = {
     "BLANK": r"(?: [ \t]++ (?: \\\n GUTTER )?+ )",
     "PAD": r"(?: [ \t]*+ )",
     # What tools print before a line: its file and number, a diff's sign, a bullet, an indent.
-    "GUTTER": r"""(?: (?: [\w./-]{1,80}+ :\d++: | [ ]*+ \d++ (?:\t|\xe2\x86\x92|:(?!\d)) )?+
-                      [ \t+>-]{0,80}+ )""",
+    "GUTTER": r"(?: NUMBERING?+ [ \t+>-]{0,80}+ )",
+    "NUMBERING": r"""(?: [\w./-]{1,80}+ :\d++: | [ ]*+ \d++ (?:\t|\xe2\x86\x92|:(?!\d)) )""",
     "BREAK": r"(?: PAD (?: (?:\n|\\n) GUTTER )?+ )",
     "END": r"(?= PAD (?: $ | \# | \\n | QUOTE ) )",
     "OPTIONS": r"(?: (?= [ \t] ) (?: \\\n | (?! [ ](?:\||&&) | ;[ ] ) [^\n] )*? (?<= \s ) )",

@@ -81,3 +81,22 @@ def test_a_plain_word_is_hidden_where_only_a_password_can_stand(form):
 @pytest.mark.parametrize("text", lines_of("ordinary_lines.txt"))
 def test_ordinary_text_survives(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "margin",
+    ["{}\t", "{:6}\t", "{:6}\u2192", "{}:", "db/users.csv:{}:", "users.csv:", "+", "-", "> "],
+)
+@pytest.mark.parametrize(
+    "table",
+    [
+        "user,password\nbob,§",
+        "password,user\n§,bob",
+        "id\tuser\tpassword\n1\tbob\t§",
+        "| user | password |\n|---|---|\n| bob | § |",
+        " id | user | password\n----+------+---------\n  1 | bob  | §",
+    ],
+)
+def test_a_column_is_masked_whatever_a_tool_prints_before_its_lines(margin, table):
+    listing = "\n".join(margin.format(n) + line for n, line in enumerate(table.split("\n"), 1))
+    assert redact(listing.replace("§", "Tr0ubador9x")) == listing.replace("§", "[REDACTED]")
