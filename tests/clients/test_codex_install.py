@@ -120,3 +120,30 @@ def test_status_says_what_keeps_the_hooks_from_running_and_whether_they_have_fir
     assert unseen.name in user.status()["problems"][0]
     file.with_name("config.toml").write_text("[features]\nhooks = false")
     assert "hooks = false" in user.status()["problems"][0]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text.encode("utf-8-sig"), "no BOM"),
+        (lambda text: text.encode("utf-16"), "no BOM"),
+        (lambda text: text.replace("{", '{"$schema": "x",', 1).encode(), "$schema"),
+        (lambda text: text.replace(": 3", ': "3"').encode(), "timeout"),
+        (lambda text: b"", "`subcon install --client codex`"),
+    ],
+)
+def test_status_names_a_file_of_hooks_that_codex_ignores(user, file, spoil, cause):
+    user.run(*INSTALL)
+    approve(file)
+    file.write_bytes(spoil(file.read_text()))
+    assert cause in str(user.status()["problems"])
+
+
+def test_a_config_with_a_bom_is_read_as_codex_reads_it(user, file):
+    user.run(*INSTALL)
+    approve(file)
+    config = file.with_name("config.toml")
+    config.write_text(config.read_text(), "utf-8-sig")
+    assert user.status()["problems"] == []
+    config.write_text("[features]\ncodex_hooks = false", "utf-8-sig")
+    assert "codex_hooks = false" in user.status()["problems"][0]

@@ -51,6 +51,24 @@ def test_edits_reach_the_briefing_and_resume_and_fork_store_each_turn_once(user,
     assert user.prompts() == ["add tax", "hello", "resumed", "forked"]
 
 
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("hooks.json", lambda text: f"\ufeff{text}"),
+        ("hooks.json", lambda text: text.replace("{", '{"$schema": "x",', 1)),
+        ("hooks.json", lambda text: text.replace("{", '{"description": "x",', 1)),
+        ("config.toml", lambda text: f"\ufeff{text}"),
+        ("config.toml", lambda text: f"features.codex_hooks = false\n{text}"),
+    ],
+)
+def test_status_says_that_hooks_work_exactly_when_codex_runs_them(user, codex, name, edit):
+    file = codex.home / name
+    file.write_text(edit(file.read_text("utf-8")), "utf-8")
+    foreseen = user.status()["problems"] == []
+    codex.headless("zebra")
+    assert foreseen == bool(user.found("zebra"))
+
+
 def test_terminals_that_share_the_daemon(user, codex, fake):
     """Neither's turns go to the agent of the first, a rewind counts, and the marker holds."""
     codex.script({text: [text.upper()] for text in ("giraffe", "okapi", "lemur", "zebra")})

@@ -38,11 +38,28 @@ class _Hooks(Struct):
 
 class _Features(Struct):
     hooks: bool = True
+    codex_hooks: bool = True  # its former name
 
 
 class _Config(Struct):
     hooks: _Hooks = msgspec.field(default_factory=_Hooks)
     features: _Features = msgspec.field(default_factory=_Features)
+
+
+class _Handler(Struct):
+    timeout: int | None = None
+
+
+class _Group(Struct):
+    hooks: list[_Handler] = []
+    matcher: str | None = None
+
+
+class _HooksJson(Struct, forbid_unknown_fields=True):
+    """Codex ignores the whole file unless it is like this, and in plain UTF-8."""
+
+    hooks: dict[str, list[_Group]]
+    description: str | None = None
 
 
 class SetupFiles:
@@ -75,12 +92,19 @@ class SetupFiles:
         if problem := self._hooks.problem():
             return problem
         try:
-            text = self._config.read_text("utf-8") if self._config.exists() else ""
+            msgspec.json.decode(self._hooks.path.read_bytes(), type=_HooksJson)
+        except msgspec.ValidationError as error:
+            return f"Codex refuses {self._hooks.path}, so no hook runs: {error}. Repair it."
+        except ValueError:
+            return f"Codex cannot read {self._hooks.path}. Save it as UTF-8 with no BOM."
+        try:
+            text = self._config.read_text("utf-8-sig") if self._config.exists() else ""
             config = msgspec.convert(tomllib.loads(text), _Config)
         except ValueError as error:
             return f"Cannot tell from {self._config} whether the hooks are approved: {error}."
-        if not config.features.hooks:
-            return f"hooks = false is set in {self._config}, so no hook runs. Remove it."
+        for name, is_on in msgspec.structs.asdict(config.features).items():
+            if not is_on:
+                return f"{name} = false is set in {self._config}, so no hook runs. Remove it."
         if not all(self._is_approved(hook, config) for hook in self._hooks.ours()):
             return self._hooks.client.first_step
         return None

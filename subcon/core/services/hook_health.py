@@ -25,7 +25,8 @@ def examine_hooks(home: Home, folder: Path) -> list[HookHealth]:
     """Of the clients on this machine. Having no hooks is a problem only if none has any."""
     present = (c for c in CLIENTS.values() if c is DEFAULT_CLIENT or c.folder().is_dir())
     found = [_examine(home, client, folder) for client in present]
-    wanted = [health for health in found if health.installed] or found[:1]
+    former = [health for health in found if moment_of(home, CLIENTS[health.client], "installed")]
+    wanted = [health for health in found if health.installed] or former or found[:1]
     for health in found:
         if health not in wanted:
             health.problem = None
