@@ -28,6 +28,11 @@ def project_of(folder: Path) -> str:
     return str(shared.parent if git_folder(shared.parent) == shared else shared)
 
 
+def storable(path: str) -> str:
+    """With any bytes that are not UTF-8 replaced."""
+    return path.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def project_name(root: str) -> str:
     return Path(root).name or root
 
@@ -61,4 +66,4 @@ def _forms(glob: str) -> set[str]:
 
 
 def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
+    return unicodedata.normalize("NFC", storable(path)).casefold()

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from subcon.core import git
-from subcon.core.projects import Project, project_of
+from subcon.core.projects import Project, project_of, storable
 from subcon.errors import SubconError
 from subcon.files import files_in, read_json_object, write_json
 from subcon.home import Home
@@ -26,7 +26,8 @@ def find_project(home: Home, folder: Path, branch: str = "") -> Project:
     `branch` is that of a past session, and may show whose worktree a vanished folder was.
     """
     project = _identify(home, folder, branch)
-    return project._replace(aliases=(*project.aliases, *_former_paths(home, folder)))
+    aliases = (*project.aliases, *_former_paths(home, folder))
+    return Project(storable(project.folder), storable(project.root), aliases)
 
 
 def exclusion_test(home: Home, globs: Sequence[str]) -> Callable[[str], bool] | None:

@@ -220,7 +220,12 @@ def test_exclude_says_when_it_matches_nothing(user):
 
 @pytest.mark.parametrize(
     ("glob", "folder"),
-    [("/Work/*", "/work/a"), ("cafe\u0301", "/a/caf\u00e9/b"), ("/a/[old] shop", "/a/[old] shop")],
+    [
+        ("/Work/*", "/work/a"),
+        ("cafe\u0301", "/a/caf\u00e9/b"),
+        ("/a/[old] shop", "/a/[old] shop"),
+        ("caf\udce9", "/a/caf\ufffd"),
+    ],
 )
 def test_a_glob_matches_in_any_letter_case_and_unicode_form(glob, folder):
     assert is_excluded([glob], folder)

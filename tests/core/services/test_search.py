@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 
 import pytest
 
@@ -208,3 +210,12 @@ def test_a_hit_says_how_to_resume_while_its_transcript_exists(user):
     assert hit["resume"] == f"claude --resume {session.name}"
     session.transcript.unlink()
     assert user.json("search", "zebra")[0]["resume"] is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others refuse such a name")
+def test_a_folder_whose_name_is_not_utf_8_has_a_history_too(user):
+    project = user.new_project(os.fsdecode(b"caf\xe9"))
+    session = user.session(project=project)
+    session.turn("zebra")
+    assert user.found("zebra", cwd=project) == [session.name]
+    assert user.json("forget", "--match", "zebra", "--yes")["forgotten"] == [session.name]
