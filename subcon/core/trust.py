@@ -49,9 +49,10 @@ def enforce_trust(
         os.environ.pop(name)
         os.environ.update({name: own[name]} if name in own else {})
     home = find_home(installed)
-    if _is_accepted(home, folder, given):
-        os.environ.update(active)
-        return
+    with suppress(SubconError, OSError):  # `status` names a damaged record
+        if _is_accepted(home, folder, given):
+            os.environ.update(active)
+            return
     settings = read_settings(home)
     narrowed = {name: _narrowed(settings, name, value) for name, value in active.items()}
     os.environ.update({name: value for name, value in narrowed.items() if value})
@@ -106,9 +107,7 @@ def accept(home: Home, folder: Path, variables: Mapping[str, str]) -> None:
 
 
 def _is_accepted(home: Home, folder: Path, variables: Mapping[str, str]) -> bool:
-    with suppress(SubconError, OSError):
-        return read_json_object(_file(home)).get(project_of(folder)) == _digest(variables)
-    return False
+    return read_json_object(_file(home)).get(project_of(folder)) == _digest(variables)
 
 
 def _widening(settings: Settings, variables: Mapping[str, str]) -> list[str]:

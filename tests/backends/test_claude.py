@@ -218,6 +218,15 @@ def test_an_edit_that_is_too_long_is_refused_and_kept_as_a_draft(user, claude):
     assert ((user.state / "draft.txt").read_text(), memory(user)) == ("x" * 601, {})
 
 
+def test_so_is_one_that_the_editor_saved_in_another_encoding(user, claude):
+    (saved := user.folder / "saved").write_text("café", "utf-16")
+    editor = {"EDITOR": f"cp {saved}"}
+    assert (
+        "UTF-8" in user.run("agents", "memory", "--edit", "guidance", env=editor, status=1).stderr
+    )
+    assert ((user.state / "draft.txt").read_text("utf-16"), memory(user)) == ("café", {})
+
+
 def test_ask_answers_from_the_memory_blocks_and_redacts_the_question(user, claude):
     claude.answers("You use pnpm.")
     assert user.run("agents", "ask", "is PASSWORD=hunter2 right?").stdout == "You use pnpm.\n"

@@ -136,3 +136,12 @@ def test_a_value_is_the_repositorys_whatever_becomes_of_its_file(user, theirs, h
         file.unlink()
     session.turn("zebra")
     assert (theirs.requests, user.found("zebra")) == ([], [session.name])
+
+
+def test_a_damaged_record_of_trust_is_named_and_accepts_nothing(user, theirs):
+    session = repository_sets(user, LETTA_BASE_URL=theirs.url)
+    user.run("config", "trust", "--yes")
+    (user.state / "trusted.json").write_text("{,")
+    session.turn("zebra")
+    assert theirs.requests == []
+    assert "trusted.json is not valid JSON" in str(user.status()["problems"])

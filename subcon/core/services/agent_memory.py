@@ -24,7 +24,12 @@ def edit_memory(
     """Let the user rewrite a block. Returns whether they changed it."""
     state, backend = active_backend(workspace, project)
     before = _labelled(backend.blocks(project.root), label)
-    edited = editor(before.value)
+    draft = workspace.home.state / "draft.txt"
+    try:
+        edited = editor(before.value)
+    except UnicodeDecodeError as error:
+        write_atomic(draft, error.object)
+        raise SubconError(f"Your editor did not save UTF-8. Your text is in {draft}.") from None
     if edited is None or edited.strip() == before.value.strip():
         return False
     after = Block(label, redact(edited).strip())
@@ -34,7 +39,6 @@ def edit_memory(
                 raise SubconError(f"The agent changed {label} while you were editing it.")
             backend.write_block(project.root, after)
     except SubconError as error:
-        draft = workspace.home.state / "draft.txt"
         write_atomic(draft, after.value.encode())
         raise SubconError(f"{error} Your text is in {draft}.") from error
     copy_memory(workspace, state, backend)
