@@ -74,7 +74,8 @@ FORESEEN = (SubconError, OSError, ImportError)
 def cause_of(error: BaseException) -> str:
     """For the user. An unforeseen error may quote a transcript, so it is not repeated."""
     if isinstance(error, ImportError):
-        return f"Python cannot load {error.name}. Reinstall subcon, then run `subcon install`."
+        library = error.name or "a library"
+        return f"Python cannot load {library}. Reinstall subcon, then run `subcon install`."
     if isinstance(error, FORESEEN):
         return str(error)
     return f"Unexpected {type(error).__name__}, which is a bug. `subcon status --log` shows where."
