@@ -36,8 +36,14 @@ def with_a_damaged_file(session, event):
     return output
 
 
-@pytest.mark.logs_failure
-@pytest.mark.parametrize("hook", [without_python, on_a_full_disk, with_a_damaged_file])
+@pytest.mark.parametrize(
+    "hook",
+    [
+        without_python,
+        on_a_full_disk,
+        pytest.param(with_a_damaged_file, marks=pytest.mark.logs_failure),
+    ],
+)
 @pytest.mark.parametrize("where", ["variable", "config.json"])
 def test_a_turn_that_was_off_stays_out_of_every_later_import(user, hook, where):
     session = user.past_session("before")
