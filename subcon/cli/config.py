@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from subcon.cli.options import chosen_project, json_option, yes_option
-from subcon.cli.terminal import confirm, count, say, show_json, show_table
+from subcon.cli.terminal import confirm, count, say, say_list, show_json, show_table
 from subcon.core.services.config import set_setting, show_setting, show_settings, unset_setting
 from subcon.home import find_home
 from subcon.markup import clean, one_line
@@ -80,9 +80,8 @@ def _say_excluded() -> None:
 
     home = find_home()
     folders = excluded_projects(home, load_settings(home), chosen_project())
-    if folders:
-        say("\n  ".join([f"It excludes {count(len(folders), 'known project')}:", *folders]))
-    else:
+    say_list(f"It excludes {count(len(folders), 'known project')}:", folders)
+    if not folders:
         say("It matches no project that subcon knows of. Check the spelling.")
 
 

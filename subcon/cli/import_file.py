@@ -5,7 +5,7 @@ from typing import BinaryIO
 import click
 
 from subcon.cli.options import chosen_project, json_option, opened
-from subcon.cli.terminal import count, progress, say, show_json
+from subcon.cli.terminal import count, progress, say, say_list, show_json
 
 
 @click.command("import")
@@ -46,11 +46,5 @@ def command(file: BinaryIO, project: Path | None, as_json: bool) -> None:
     for number, thing in ((merged.erased, "session"), (merged.unpinned, "pin")):
         if number:
             say(f"Erased {count(number, thing)} that the other side had forgotten.")
-    if excluded:
-        say("\n  ".join(["Left out, since they are excluded here:", *excluded]))
-    if missing:
-        say(
-            "\n  ".join(
-                ["Not on this machine; `subcon move OLD NEW` says where each is:", *missing]
-            )
-        )
+    say_list("Left out, since they are excluded here:", excluded)
+    say_list("Not on this machine; `subcon move OLD NEW` says where each is:", missing)

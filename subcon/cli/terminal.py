@@ -62,6 +62,12 @@ def say(message: str) -> None:
     click.echo(_fill(message, "", "") if sys.stderr.isatty() else clean(message), err=True)
 
 
+def say_list(heading: str, items: Sequence[str]) -> None:
+    """Nothing, if there are none."""
+    if items:
+        say("\n  ".join([heading, *items]))
+
+
 def show_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, default=str))
 

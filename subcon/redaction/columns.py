@@ -29,7 +29,7 @@ _SQL_VALUE = expand(
 
 class _Table(NamedTuple):
     heading: Span
-    line: re.Pattern[bytes]
+    form: re.Pattern[bytes]  # of its lines
     separator: re.Pattern[bytes]
     column: int  # the one under the name
 

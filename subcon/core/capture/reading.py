@@ -1,6 +1,6 @@
 """The first half of capture: from a transcript to redacted messages. It needs no store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -63,16 +63,19 @@ class Reading:
     _projects: dict[tuple[str, str], Project] = field(default_factory=dict)
 
     def each(self, jobs: Sequence[Job]) -> Iterator[Piece | Problem]:
+        is_excluded = exclusion_test(self.home, self.exclude)
         for source, cursor in jobs:
             try:
-                yield from self._pieces(source, cursor)
+                yield from self._pieces(source, cursor, is_excluded)
             except OSError as error:
                 yield Problem(f"Cannot read {source.transcript.path}: {error.strerror}.")
 
     def all(self, jobs: Sequence[Job]) -> list[Piece | Problem]:
         return list(self.each(jobs))
 
-    def _pieces(self, source: Source, cursor: Cursor) -> Iterator[Piece | Problem]:
+    def _pieces(
+        self, source: Source, cursor: Cursor, is_excluded: Callable[[str], bool] | None
+    ) -> Iterator[Piece | Problem]:
         client, _, path = source.transcript
         stamp = stamp_of(path)  # before reading, so that a later append changes it
         with client.open(path) as file:
@@ -80,7 +83,6 @@ class Reading:
             facts, project, offset = reader.facts, None, reader.offset
             vouched = max(source.vouched, facts.unwatched)
             is_early = not (offset and source.has_stopped)
-            is_excluded = exclusion_test(self.home, self.exclude)
             for raw in reader.chunks(hold_from=source.hold_from, is_excluded=is_excluded):
                 folder = source.folder or next(iter(facts.folders), None)
                 if not (folder or raw):
